@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+import shapeseg
+from shapeseg.library.phantoms import write_cohort
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=20, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real scans in ../shared/data are not present")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def phantom_atlases(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cohort")
+    write_cohort(folder, 8, np.random.default_rng(1), spacing_mm=2.5)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def phantom_model_file(phantom_atlases, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "phantom.shapeseg"
+    shapeseg.train(phantom_atlases).save(path)
+    return path

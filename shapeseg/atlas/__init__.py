@@ -1,0 +1,1 @@
+"""Labelled cases, their template, and label fusion."""

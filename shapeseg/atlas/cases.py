@@ -1,0 +1,40 @@
+"""Labelled cases, and the structures to learn from them."""
+
+import colorsys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from shapeseg.imaging.image import Image
+
+
+@dataclass(frozen=True)
+class Structure:
+    """``value`` marks it in label maps; ``color`` is red, green and blue from 0 to 1."""
+
+    value: int
+    name: str
+    color: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One labelled scan. It is read on demand, so that a large set need not fit in memory."""
+
+    name: str
+    subject: str
+    read_image: Callable[[], Image]
+    read_labels: Callable[[], Image]
+
+
+@dataclass(frozen=True)
+class AtlasSet:
+    cases: tuple[Case, ...]
+    structures: tuple[Structure, ...]
+
+
+def named_structures(names: dict[int, str]) -> tuple[Structure, ...]:
+    """Structures in the given order, with hues a golden angle apart."""
+    return tuple(
+        Structure(value, name, colorsys.hsv_to_rgb((0.58 + 0.382 * rank) % 1, 0.65, 0.95))
+        for rank, (value, name) in enumerate(names.items())
+    )

@@ -1,0 +1,5 @@
+"""Failures that the user can mend."""
+
+
+class ShapeSegError(Exception):
+    """The message names the file, the cause and the remedy."""

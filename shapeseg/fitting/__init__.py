@@ -1,0 +1,1 @@
+"""The fitting loop and the image evidence that drives it."""

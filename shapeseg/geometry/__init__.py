@@ -1,0 +1,1 @@
+"""Meshes, wavelets, rasterising and distances."""

@@ -1,0 +1,65 @@
+"""Separable filters as products with small matrices, several times faster than ndimage's loops."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapeseg.imaging.image import Array
+
+
+def along_axes(array: Array, matrices: Sequence[Array | None]) -> Array:
+    """Multiply each of the array's last axes by its (new length, old length) matrix, in float32."""
+    result = np.asarray(array, np.float32)
+    first = result.ndim - len(matrices)
+    steps = [(first + axis, matrix) for axis, matrix in enumerate(matrices) if matrix is not None]
+    for axis, matrix in sorted(steps, key=lambda step: len(step[1]) / step[1].shape[1]):
+        if axis == result.ndim - 1:
+            result = result @ matrix.T
+        else:
+            result = np.ascontiguousarray(result)
+            product = np.empty((*result.shape[:axis], len(matrix), *result.shape[axis + 1 :]), "f")
+            np.matmul(matrix, np.moveaxis(result, axis, -2), out=np.moveaxis(product, axis, -2))
+            result = product
+    return result
+
+
+@lru_cache(maxsize=512)
+def gaussian_matrix(length: int, sigma: float) -> Array:
+    """Smoothing that is renormalised at the ends, so that a constant stays constant."""
+    distance = np.abs(np.subtract.outer(np.arange(length), np.arange(length)))
+    weights = np.exp(-0.5 * (distance / max(sigma, 1e-3)) ** 2) * (distance <= 4 * sigma)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def smooth(array: Array, sigma_voxels: ArrayLike, ndim: int | None = None) -> Array:
+    """Gaussian smoothing of the last ``ndim`` axes (all, by default)."""
+    shape = array.shape[-(ndim or array.ndim) :]
+    sigmas = np.broadcast_to(np.asarray(sigma_voxels, float), len(shape))
+    return along_axes(
+        array, [gaussian_matrix(n, float(sigma)) for n, sigma in zip(shape, sigmas, strict=True)]
+    )
+
+
+def gradient(array: Array) -> Array:
+    """Central differences per voxel, (d, *shape); zero on the faces of the array."""
+    result = np.zeros((array.ndim, *array.shape), np.float32)
+    for axis, out in enumerate(result):
+        lead = (slice(None),) * axis
+        after, before = array[(*lead, slice(2, None))], array[(*lead, slice(None, -2))]
+        np.subtract(after, before, out=out[(*lead, slice(1, -1))])
+    result *= 0.5
+    return result
+
+
+def local_contrast(array: Array, sigma_voxels: float, floor: float) -> Array:
+    """Each value as a z-score within its window. Contrast below ``floor`` is not amplified."""
+    centred = array - smooth(array, sigma_voxels)
+    return centred / np.sqrt(smooth(centred * centred, sigma_voxels) + np.float32(floor**2))
+
+
+def dilate(mask: Array, voxels: int = 1) -> Array:
+    """Growth of a mask by a cube that reaches ``voxels`` in each direction."""
+    bands = [np.tri(n, k=voxels, dtype="f") - np.tri(n, k=-voxels - 1, dtype="f") for n in mask.shape]
+    return along_axes(mask, bands) > 0

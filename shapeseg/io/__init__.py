@@ -1,0 +1,1 @@
+"""Files: scans, atlas sets, models, surfaces and pictures."""

@@ -1,0 +1,91 @@
+"""Reading and writing scans and label maps: NIfTI, NRRD, MetaImage and DICOM folders."""
+
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from shapeseg.errors import ShapeSegError
+from shapeseg.imaging.image import Grid, Image, affine_matrix
+from shapeseg.io.files import PathLike, replacing
+
+WRITABLE_ENDINGS = (".nii.gz", ".nii", ".nrrd", ".mha")
+READABLE_ENDINGS = (".seg.nrrd", *WRITABLE_ENDINGS, ".nhdr", ".mhd")
+
+
+def scan_name(path: Path) -> str | None:
+    """The file's name without its ending, or None if it is hidden or no scan."""
+    if not path.name.startswith("."):
+        for ending in READABLE_ENDINGS:
+            if path.name.lower().endswith(ending):
+                return path.name[: -len(ending)]
+    return None
+
+
+def read_image(path: PathLike) -> Image:
+    """A 3D scan or label map, in its file's pixel type. Nothing else of the header is kept."""
+    source = Path(path)
+    if not source.exists():
+        raise ShapeSegError(f"{source} does not exist. Check the path.")
+    try:
+        image = _read_dicom(source) if source.is_dir() else sitk.ReadImage(str(source))
+    except RuntimeError as error:
+        raise ShapeSegError(
+            f"Cannot read {source}: it is damaged, or not a scan. "
+            "Give a NIfTI, NRRD or MetaImage file, or a folder of DICOM files."
+        ) from error
+    if image.GetDimension() == 4 and image.GetSize()[3] == 1:
+        image = image[:, :, :, 0]
+    if image.GetDimension() != 3 or image.GetNumberOfComponentsPerPixel() != 1:
+        raise ShapeSegError(
+            f"{source} is not a single 3D volume: it has size {image.GetSize()} and "
+            f"{image.GetNumberOfComponentsPerPixel()} value(s) a voxel. Save one volume by itself."
+        )
+    axes_mm = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
+    array = sitk.GetArrayFromImage(image)
+    return Image(array, Grid(array.shape, affine_matrix(axes_mm[:, ::-1], image.GetOrigin())))
+
+
+def check_image_ending(path: PathLike) -> None:
+    if not Path(path).name.endswith(WRITABLE_ENDINGS):
+        raise ShapeSegError(
+            f"Cannot tell a format from the name {path}. End it in {', '.join(WRITABLE_ENDINGS)}."
+        )
+
+
+def write_image(image: Image, path: PathLike) -> None:
+    """Write in the format that the ending names."""
+    check_image_ending(path)
+    spacing_mm = image.grid.spacing_mm
+    written = sitk.GetImageFromArray(image.array)
+    written.SetSpacing(spacing_mm[::-1].tolist())
+    written.SetDirection((image.grid.axes_mm / spacing_mm)[:, ::-1].ravel().tolist())
+    written.SetOrigin(image.grid.index_to_lps[:-1, -1].tolist())
+    with replacing(path) as scratch:
+        try:
+            sitk.WriteImage(written, str(scratch), useCompression=True)
+        except RuntimeError as error:
+            raise OSError("the image writer failed") from error
+
+
+def _read_dicom(folder: Path) -> sitk.Image:
+    reader = sitk.ImageSeriesReader()
+    series = reader.GetGDCMSeriesIDs(str(folder))
+    if len(series) != 1:
+        raise ShapeSegError(
+            f"{folder} holds {len(series)} DICOM series. Give a folder with exactly one."
+        )
+    files = reader.GetGDCMSeriesFileNames(str(folder), series[0])
+    reader.SetFileNames(files)
+    image = reader.Execute()
+    for number, file in enumerate(files):
+        header = sitk.ImageFileReader()
+        header.SetFileName(file)
+        header.ReadImageInformation()
+        index = image.TransformPhysicalPointToContinuousIndex(header.GetOrigin())
+        if not np.allclose(index, (0, 0, number), atol=0.25):
+            raise ShapeSegError(
+                f"The slices in {folder} do not form an even, upright stack: some are missing or "
+                "repeated, or the gantry was tilted. Load the series in 3D Slicer instead."
+            )
+    return image

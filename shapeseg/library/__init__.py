@@ -1,0 +1,1 @@
+"""Ready material: phantoms and the demonstration built on them."""

@@ -1,0 +1,49 @@
+"""Threads for array work, during which numpy and scipy release the interpreter lock."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from shapeseg.progress import SILENT, Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_THREADS = 8
+_thread = threading.local()
+
+
+def thread_count() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, MAX_THREADS)
+
+
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    progress: Progress = SILENT,
+    stage: str = "",
+) -> list[Result]:
+    """Results in the order of the items. Progress is reported from the calling thread only.
+
+    A map within a map runs in its own thread, since the outer one already fills the cores.
+    """
+    work = list(items)
+    if len(work) < 2 or getattr(_thread, "is_worker", False):
+        return [function(item) for item in progress.each(stage, work)]
+    pool = ThreadPoolExecutor(thread_count(), initializer=_mark_worker)
+    try:
+        futures = [pool.submit(function, item) for item in work]
+        return [future.result() for future in progress.each(stage, futures)]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def chunks(count: int, size: int) -> Sequence[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def _mark_worker() -> None:
+    _thread.is_worker = True

@@ -1,0 +1,1 @@
+"""How a kind of anatomy is found, cut up and reported."""

@@ -1,0 +1,1 @@
+"""Affine and deformable registration, in 2D and 3D."""

@@ -1,0 +1,1 @@
+"""Correspondence, statistical shape models and landmark clusters."""
