@@ -1,0 +1,5 @@
+foreach(field CONTRIBUTORS DESCRIPTION DEPENDS)
+  if("${EXTENSION_${field}}" STREQUAL "")
+    message(FATAL_ERROR "EXTENSION_${field} is empty")
+  endif()
+endforeach()
