@@ -1,0 +1,1 @@
+"""What ShapeSeg's Slicer modules share: scene to library and back, background jobs, panels."""

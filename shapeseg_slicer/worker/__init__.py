@@ -1,0 +1,1 @@
+"""The child process that runs the library. It has no scene and never imports slicer, qt or ctk."""
