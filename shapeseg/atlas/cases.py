@@ -3,6 +3,7 @@
 import colorsys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from shapeseg.imaging.image import Image
 
@@ -28,8 +29,11 @@ class Case:
 
 @dataclass(frozen=True)
 class AtlasSet:
+    """``files`` are those that the set is read from, if any."""
+
     cases: tuple[Case, ...]
     structures: tuple[Structure, ...]
+    files: tuple[Path, ...] = ()
 
 
 def named_structures(names: dict[int, str]) -> tuple[Structure, ...]:

@@ -59,7 +59,12 @@ def local_contrast(array: Array, sigma_voxels: float, floor: float) -> Array:
     return centred / np.sqrt(smooth(centred * centred, sigma_voxels) + np.float32(floor**2))
 
 
-def dilate(mask: Array, voxels: int = 1) -> Array:
-    """Growth of a mask by a cube that reaches ``voxels`` in each direction."""
-    bands = [np.tri(n, k=voxels, dtype="f") - np.tri(n, k=-voxels - 1, dtype="f") for n in mask.shape]
-    return along_axes(mask, bands) > 0
+def dilate(mask: Array, voxels: ArrayLike = 1) -> Array:
+    """Growth of a mask by a box that reaches ``voxels`` each way along each axis."""
+    grown = mask.copy()
+    for axis, reach in enumerate(np.broadcast_to(voxels, mask.ndim)):
+        view = np.moveaxis(grown, axis, 0)
+        for _ in range(reach):
+            view[1:] |= view[:-1]
+            view[:-1] |= view[1:]
+    return grown

@@ -69,6 +69,13 @@ def sample(image: Image, points_lps: Array) -> Array:
     return interpolate(image.array, np.moveaxis(image.grid.to_index(points_lps), -1, 0))
 
 
+def along_normals(image: Image, points_lps: Array, normals: Array, steps_mm: Array) -> Array:
+    """The image at (n, steps) places on the lines through the points."""
+    starts = image.grid.to_index(points_lps).T.astype(np.float32)
+    strides = (image.grid.lps_to_index[:-1, :-1] @ normals.T).astype(np.float32)
+    return interpolate(image.array, starts[..., None] + strides[..., None] * np.float32(steps_mm))
+
+
 def field_of_view(source: Grid, grid: Grid) -> Array:
     """Which voxels of ``grid`` lie in ``source``."""
     return within(source.shape, grid.coordinates(source.lps_to_index))

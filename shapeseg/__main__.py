@@ -1,0 +1,5 @@
+"""``python -m shapeseg``."""
+
+from shapeseg.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,79 @@
+"""What the corrector sees of a voxel: the scan around it, its place, and the last opinion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapeseg.atlas.template import Alignment
+from shapeseg.imaging.filters import smooth
+from shapeseg.imaging.image import Array, Image
+from shapeseg.imaging.patches import Padding, cross, cube
+from shapeseg.imaging.resample import coarsen
+
+_BORDER = 9
+_WAVES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """An aligned scan at one resolution, with the fusion's probabilities and template positions."""
+
+    image: Image
+    seen: Array
+    fused: Array
+    position: Array
+
+    @classmethod
+    def of(cls, alignment: Alignment, fused: Array, factor: float) -> "Scene":
+        image = alignment.image
+        seen, fused, position = (
+            coarsen(image.with_array(array), factor).array
+            for array in (alignment.seen, fused, alignment.template_indices)
+        )
+        return cls(coarsen(image, factor), seen > 0.5, fused, position)
+
+
+class Features:
+    """Prepared once for a scene and an opinion (classes, *shape); then read at any voxels.
+
+    The first ``intensities`` columns are grey values.
+    """
+
+    def __init__(self, scene: Scene, opinion: Array) -> None:
+        image, ndim = scene.image.array, scene.image.grid.ndim
+        self._padding = padding = Padding(image.shape, _BORDER)
+        near, axes = cube(1, ndim), cross(ndim)
+        fine, medium = smooth(image, 0.9), smooth(image, 2.0)
+        texture = np.sqrt(smooth(np.square(image - fine), 1.5))
+        ring = cube(2, ndim)[np.abs(cube(2, ndim)).sum(axis=1) <= 3]
+        grey = [(image, ring), (fine, 3 * near), (medium, np.r_[6 * near, 9 * axes])]
+        self.intensities = sum(len(steps) for _, steps in grey)
+        inside = 1 - opinion[0]
+        sureness = opinion.max(axis=0)
+        others = [
+            (texture, np.r_[0 * axes[:1], 3 * axes]),
+            (inside, np.r_[axes, 2 * axes, 4 * axes]),
+            (sureness, np.r_[0 * axes[:1], axes]),
+        ]
+        self._patches = [(padding.pad(a), padding.offsets(steps)) for a, steps in grey + others]
+        maps = [opinion, scene.fused, smooth(opinion, 1.2, ndim), smooth(opinion, 4.0, ndim)]
+        self._maps = [array.reshape(len(array), -1) for array in maps]
+        self._position = scene.position.reshape(ndim, -1)
+        self._fine = fine.ravel()
+        core = np.square(self._maps[2][1:]) * scene.seen.ravel()
+        self._typical = core @ self._fine / (core.sum(axis=1) + np.float32(1e-3))
+
+    def at(self, voxels: Array) -> Array:
+        """(voxels, features) for flat voxel indices."""
+        centres = self._padding.voxels(
+            np.column_stack(np.unravel_index(voxels, self._padding.shape))
+        )
+        columns = [array.take(offsets[:, None] + centres) for array, offsets in self._patches]
+        opinion, fused, near, wide = (array.take(voxels, axis=1) for array in self._maps)
+        unlike = self._fine[voxels] - self._typical[:, None]
+        nearby = np.sqrt(wide[1:])
+        columns += [np.sqrt(opinion), fused, near, np.sqrt(wide)]
+        columns += [nearby * unlike.clip(-0.2, 0.2), nearby * np.exp(-np.abs(unlike) / 0.05)]
+        position = self._position.take(voxels, axis=1) / 64
+        phases = np.concatenate([position * (np.pi * 2**octave) for octave in range(_WAVES)])
+        return np.concatenate([*columns, position, np.sin(phases), np.cos(phases)]).T

@@ -1,0 +1,27 @@
+"""Surfaces around masks, by VTK."""
+
+import numpy as np
+
+from shapeseg.geometry.mesh import Surface
+from shapeseg.imaging.image import Image
+
+
+def isosurface(mask: Image) -> Surface:
+    """The closed boundary of a 3D mask that is not empty."""
+    # VTK takes a while to load, and most segmentations do without it.
+    from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+    from vtkmodules.vtkCommonDataModel import vtkImageData
+    from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
+
+    array = np.pad(mask.array, 1).astype(np.float32)
+    image = vtkImageData()
+    image.SetDimensions(array.shape[::-1])
+    image.GetPointData().SetScalars(numpy_to_vtk(array.ravel()))
+    contour = vtkFlyingEdges3D()
+    contour.SetInputData(image)
+    contour.SetValue(0, 0.5)
+    contour.Update()
+    indices = vtk_to_numpy(contour.GetOutput().GetPoints().GetData())[:, ::-1] - 1
+    cells = vtk_to_numpy(contour.GetOutput().GetPolys().GetConnectivityArray()).reshape(-1, 3)
+    is_mirrored = np.linalg.det(mask.grid.axes_mm) > 0
+    return Surface(mask.grid.to_lps(indices), np.array(cells[:, ::-1] if is_mirrored else cells))

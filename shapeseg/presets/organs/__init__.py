@@ -1,0 +1,1 @@
+"""The ``organs`` preset: any set of blob-like structures, in 3D."""

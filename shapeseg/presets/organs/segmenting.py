@@ -1,0 +1,144 @@
+"""Segmenting a scan with a model of organs, by any of the five methods."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapeseg.atlas.cases import Structure
+from shapeseg.atlas.fusion import fuse
+from shapeseg.atlas.template import Alignment
+from shapeseg.errors import ShapeSegError
+from shapeseg.fitting.classifier import ClassifierSearch, fit_finely
+from shapeseg.fitting.confidence import point_confidence
+from shapeseg.fitting.evidence import against_rivals
+from shapeseg.fitting.guide import LevelSetGuide
+from shapeseg.fitting.labelling import Claim, draw_labels
+from shapeseg.fitting.loop import Search, Step, fit_steps
+from shapeseg.fitting.profiles import ProfileSearch
+from shapeseg.geometry.isosurface import isosurface
+from shapeseg.geometry.mesh import Surface
+from shapeseg.geometry.raster import tight_mask
+from shapeseg.geometry.subdivision import octahedron, subdivide
+from shapeseg.geometry.wavelets import COARSEST
+from shapeseg.imaging.image import Array, Grid, Image, transform_points
+from shapeseg.parallel import parallel_map
+from shapeseg.presets.organs.model import OrganModel
+from shapeseg.presets.results import Status, StructureResult
+from shapeseg.progress import SILENT, Progress
+
+_TETHER_VOXELS = 3.0
+_SLACK_VOXELS = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A scan's grid and alignment, and for each structure its probability map."""
+
+    grid: Grid
+    alignment: Alignment
+    beliefs: tuple[Image, ...]
+    found: Array
+
+
+def examine(
+    model: OrganModel, scan: Image, *, force: bool, progress: Progress = SILENT
+) -> Evidence:
+    """Register, fuse and correct. Every method needs this, to know which structures are there."""
+    progress.report("Registering")
+    alignment = model.template.align(scan)
+    if not (force or model.expectations.recognises(alignment)):
+        raise ShapeSegError(
+            "The scan does not look like the anatomy and modality that the model learned. "
+            "Choose another model, or force the segmentation if you are sure."
+        )
+    progress.report("Fusing labels", 0.4)
+    fusion = model.settings.fusion
+    bank = model.bank.nearest(alignment, fusion.atlases)
+    fused = fuse(alignment, bank, len(model.structures) + 1, fusion)
+    progress.report("Correcting the fusion", 0.7)
+    beliefs = against_rivals(model.corrector.correct(alignment, fused))
+    found = model.expectations.found(alignment, beliefs)
+    return Evidence(scan.grid, alignment, tuple(map(beliefs.with_array, beliefs.array)), found)
+
+
+def shape_steps(model: OrganModel, evidence: Evidence, method: str) -> Iterator[Step]:
+    """The landmarks at the start and after each iteration, for any method but ``malf``."""
+    settings, alignment, topology = model.settings, evidence.alignment, model.wavelets.topologies[0]
+    if settings.deformable_start:
+        start = alignment.to_scan(model.template_points)
+    else:
+        start = transform_points(alignment.template_to_scan, model.template_points)
+    is_guided = method == "aasm"
+    loop = settings.guided_loop if is_guided else settings.loop
+    search: Search
+    if is_guided and settings.classifier_search:
+        search = ClassifierSearch(evidence.beliefs, topology)
+    else:
+        search = ProfileSearch(model.profiles, alignment.image)
+
+    def trust(points: Array) -> Array:
+        return np.asarray(evidence.found[topology.owner] & evidence.grid.contains(points))
+
+    shape_model = (
+        model.pdm if method == "asm" else model.hpdm if method == "hasm" else model.gem_pdm
+    )
+    guide = LevelSetGuide(evidence.beliefs, topology, settings.level_set) if is_guided else None
+    yield Step(start, len(loop.iterations) - 1, 0.0)
+    yield from fit_steps(start, topology, shape_model, search, trust, loop, guide)
+
+
+def delineate(
+    model: OrganModel, evidence: Evidence, method: str, progress: Progress = SILENT
+) -> tuple[Image, tuple[StructureResult, ...]]:
+    """The label map on the scan's grid, and what is known of each structure."""
+    points = None
+    if method != "malf":
+        for step in shape_steps(model, evidence, method):
+            progress.report("Fitting the shape", 0.7 * step.fraction)
+            points = step.points_lps.reshape(len(model.structures), -1, 3)
+
+    def claim(rank: int) -> Claim:
+        value, belief = model.structures[rank].value, evidence.beliefs[rank]
+        if points is None:
+            return Claim(value, belief)
+        if method == "aasm" and model.settings.classifier_search:
+            mesh, voxel_mm = octahedron(COARSEST + 1), float(belief.grid.spacing_mm.mean())
+            finer = subdivide(points[rank], COARSEST)
+            finer = fit_finely(finer, mesh, belief, _TETHER_VOXELS * voxel_mm)
+            return Claim(value, belief, Surface(finer, mesh.cells), _SLACK_VOXELS * voxel_mm)
+        mesh = octahedron(COARSEST)
+        return Claim(value, belief, Surface(mesh.unfolded(points[rank]), mesh.cells))
+
+    progress.report("Drawing the labels", 0.7)
+    ranks = np.flatnonzero(evidence.found).tolist()
+    claims = dict(zip(ranks, parallel_map(claim, ranks), strict=True))
+    labels = draw_labels(list(claims.values()), evidence.grid)
+    expected = evidence.alignment.to_scan(model.template_points).reshape(len(evidence.found), -1, 3)
+    results = parallel_map(
+        lambda rank: _result(model.structures[rank], claims.get(rank), labels, expected[rank]),
+        range(len(model.structures)),
+    )
+    progress.report("Done", 1)
+    return labels, tuple(results)
+
+
+def _result(
+    structure: Structure, claim: Claim | None, labels: Image, expected: Array
+) -> StructureResult:
+    mask = claim and tight_mask(labels, structure.value)
+    if not (claim and mask):
+        in_view = labels.grid.contains(expected).mean() > 0.5
+        return StructureResult(structure, Status.ABSENT if in_view else Status.OUTSIDE)
+    surface = claim.surface or isosurface(mask)
+    confidence = point_confidence(surface, claim.belief) * labels.grid.contains(surface.points_lps)
+    box = labels.grid.box_around(mask.grid.corners_lps)
+    is_cut = any(s.start == 0 or s.stop == n for s, n in zip(box, labels.grid.shape, strict=True))
+    return StructureResult(
+        structure,
+        Status.CUT if is_cut else Status.PRESENT,
+        np.count_nonzero(mask.array) * labels.grid.voxel_volume_mm3 / 1000,
+        float(confidence.mean()),
+        surface,
+        confidence,
+    )

@@ -1,0 +1,28 @@
+"""Settings of the shape models."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ShapeSettings:
+    """
+    Attributes:
+        variance_kept: The share of the training variance that each PDM explains.
+        clamp_sd: Project, then clamp each mode to this many standard deviations, as the papers
+            do. None takes the most probable shape given each landmark's precision.
+        keep_size: Treat size as shape, instead of removing it in the alignment.
+        alphas: The weights of colinearity, area and nearness in GEM-PDM's Eq. 6.
+        summed_modes: Cluster on the one deformation vector of Eq. 7, instead of on each
+            landmark's displacement in all leading modes.
+        expansion: The rings of landmarks by which neighbouring clusters overlap (section 5.2).
+    """
+
+    variance_kept: float = 0.995
+    clamp_sd: float | None = None
+    keep_size: bool = False
+    alphas: tuple[float, float, float] = (0.8, 0.1, 0.1)
+    summed_modes: bool = False
+    expansion: int = 2
+
+
+PAPER_SHAPE = ShapeSettings(variance_kept=0.98, clamp_sd=2.0, summed_modes=True)
