@@ -150,4 +150,6 @@ class SegmentationPanel(slicer.util.VTKObservationMixin):
         slicer.util.setSliceViewerLayers(background=segmentation.GetNodeReference(role))
         settings.segmentation = segmentation
         self._refresh()
+        if segmentation.GetSegmentation().GetNumberOfSegments() == 0:
+            return "No structure was found. Check that the model is meant for this kind of scan."
         return "Done. Check the result in the views; Segment Editor can correct it."
