@@ -49,13 +49,13 @@ class AtlasBank:
 def _into_template(grid: Grid, alignment: Alignment, classes: Image) -> tuple[Array, Array]:
     knots = grid.coarser(2)
     points = np.moveaxis(knots.coordinates(), 0, -1)
-    shifts = alignment.to_scan(points) - transform_points(alignment.template_to_scan, points)
+    shifts = alignment.to_scan(points) - transform_points(alignment.pose.template_to_scan, points)
     shifts = resample(Image(np.moveaxis(shifts, -1, 0), knots), grid).array
 
     def indices_in(target: Grid) -> Array:
         to_index = target.lps_to_index
         moved = np.tensordot(np.float32(to_index[:-1, :-1]), shifts, 1)
-        return np.asarray(grid.coordinates(to_index @ alignment.template_to_scan) + moved)
+        return np.asarray(grid.coordinates(to_index @ alignment.pose.template_to_scan) + moved)
 
     image = alignment.image
     values = ndimage.map_coordinates(image.array, indices_in(image.grid), order=2, mode="nearest")

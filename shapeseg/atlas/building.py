@@ -14,7 +14,7 @@ from shapeseg.imaging.image import Array, Grid, Image, transform_points
 from shapeseg.imaging.resample import field_of_view, interpolate, resample
 from shapeseg.parallel import parallel_map
 from shapeseg.progress import Progress
-from shapeseg.registration.affine import locate
+from shapeseg.registration.affine import Pose, locate
 from shapeseg.registration.deformable import RegistrationSettings, register
 
 CONTEXT_MARGIN_MM = 50.0
@@ -45,10 +45,11 @@ def build_template(
     progress.report("Building the template")
     native_mm = float(np.median([np.prod(s.grid.spacing_mm) ** (1 / s.grid.ndim) for s in scans]))
     mean = align_shapes(points_lps, weights).mean(axis=0)
-    poses = [fit_similarity(mean, *case) for case in zip(points_lps, weights, strict=True)]
-    context, coverage, poses = _context(scans, intensity, poses, mean, native_mm)
+    starts = [fit_similarity(mean, *case) for case in zip(points_lps, weights, strict=True)]
+    context, coverage, poses = _context(scans, intensity, starts, mean, native_mm)
+    matrices = [pose.template_to_scan for pose in poses]
     placed = np.array(
-        [transform_points(np.linalg.inv(m), p) for m, p in zip(poses, points_lps, strict=True)]
+        [transform_points(np.linalg.inv(m), p) for m, p in zip(matrices, points_lps, strict=True)]
     )
     mean = np.einsum("cnd,cn->nd", placed, weights) / weights.sum(axis=0)[:, None]
     grid = _region(placed, native_mm)
@@ -57,7 +58,7 @@ def build_template(
     def by_landmarks(case: int) -> Array:
         seen = weights[case] > 0
         array = _splined(
-            intensity.apply(scans[case]), grid, mean[seen], placed[case, seen], poses[case]
+            intensity.apply(scans[case]), grid, mean[seen], placed[case, seen], matrices[case]
         )
         return (
             array
@@ -94,14 +95,13 @@ def build_template(
 def _context(
     scans: Sequence[Image],
     intensity: IntensityScale,
-    poses: list[Array],
+    starts: list[Array],
     mean: Array,
     native_mm: float,
-) -> tuple[Image, Array, list[Array]]:
+) -> tuple[Image, Array, list[Pose]]:
     """The coarse mean of all around the structures, its coverage, and the scans' affine poses."""
     views = [
-        transform_points(np.linalg.inv(p), s.grid.corners_lps)
-        for p, s in zip(poses, scans, strict=True)
+        scan.grid.moved(np.linalg.inv(m)).corners_lps for m, scan in zip(starts, scans, strict=True)
     ]
     low = np.maximum(np.median(np.min(views, axis=1), axis=0), mean.min(axis=0) - CONTEXT_MARGIN_MM)
     high = np.minimum(
@@ -109,26 +109,44 @@ def _context(
     )
     spacing_mm = max((np.prod(high - low) / _CONTEXT_VOXELS) ** (1 / len(low)), 1.5 * native_mm)
     grid = Grid.covering(np.array([low, high]), spacing_mm)
-    small = parallel_map(
-        lambda scan: resample(
+
+    def shrunk(scan: Image) -> Image:
+        """The scan and where it is not masked. The edge of a mask, as of a stripped brain, would
+        otherwise be taken for the scalp of a whole head."""
+        scaled, coarse = (
             intensity.apply(scan),
             scan.grid.coarser(np.maximum(spacing_mm / 2 / scan.grid.spacing_mm, 1)),
-        ),
-        scans,
-    )
-
-    def averaged() -> tuple[Image, Array]:
-        seen = np.array(
-            [field_of_view(s.grid, grid.moved(p)) for s, p in zip(small, poses, strict=True)]
         )
-        arrays = [resample(s, grid.moved(p)).array for s, p in zip(small, poses, strict=True)]
+        unmasked = (scaled.array > 0) | bool(intensity.window_hu)
+        return Image(
+            np.stack(
+                [resample(scan.with_array(a), coarse).array for a in (scaled.array, unmasked)]
+            ),
+            coarse,
+        )
+
+    small = parallel_map(shrunk, scans)
+
+    def averaged(matrices: Sequence[Array]) -> tuple[Image, Array]:
+        pairs = [(image, grid.moved(matrix)) for image, matrix in zip(small, matrices, strict=True)]
+        arrays, unmasked = np.stack([resample(*pair).array for pair in pairs], axis=1)
+        seen = (unmasked > 0.95) & [field_of_view(image.grid, placed) for image, placed in pairs]
         image = Image(np.average(arrays, axis=0, weights=seen + 0.01).astype(np.float32), grid)
         return image, seen.mean(axis=0, dtype=np.float32)
 
     for _ in range(2):
-        context, coverage = averaged()
-        poses = [locate(context, coverage, s, p) for s, p in zip(small, poses, strict=True)]
-    return *averaged(), poses
+        context, coverage = averaged(starts)
+        poses = [
+            locate(context, coverage, s.with_array(s.array[0]), m)
+            for s, m in zip(small, starts, strict=True)
+        ]
+        size = np.exp(
+            np.mean([np.linalg.slogdet(pose.template_to_scan)[1] for pose in poses]) / grid.ndim
+        )
+        unscale = np.diag([1 / size] * grid.ndim + [1])
+        poses = [Pose(pose.template_to_scan @ unscale, pose.match) for pose in poses]
+        starts = [pose.template_to_scan for pose in poses]
+    return *averaged(starts), poses
 
 
 def _region(placed: Array, native_mm: float) -> Grid:

@@ -8,10 +8,12 @@ from shapeseg.atlas.template import Alignment
 from shapeseg.imaging.filters import smooth
 from shapeseg.imaging.image import Array, Image
 from shapeseg.imaging.patches import Padding, cross, cube
-from shapeseg.imaging.resample import coarsen
+from shapeseg.imaging.resample import coarsen, interpolate, nearest_voxels
 
 _BORDER = 9
-_WAVES = 3
+_WAVES = 2
+_GREY_CELL = 0.025
+_SPACE_CELL = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,20 +62,36 @@ class Features:
         self._maps = [array.reshape(len(array), -1) for array in maps]
         self._position = scene.position.reshape(ndim, -1)
         self._fine = fine.ravel()
+        self._likeness = _likeness_table(fine, opinion)
         core = np.square(self._maps[2][1:]) * scene.seen.ravel()
         self._typical = core @ self._fine / (core.sum(axis=1) + np.float32(1e-3))
 
     def at(self, voxels: Array) -> Array:
         """(voxels, features) for flat voxel indices."""
-        centres = self._padding.voxels(
-            np.column_stack(np.unravel_index(voxels, self._padding.shape))
-        )
+        indices = np.array(np.unravel_index(voxels, self._padding.shape))
+        centres = self._padding.voxels(indices.T)
         columns = [array.take(offsets[:, None] + centres) for array, offsets in self._patches]
         opinion, fused, near, wide = (array.take(voxels, axis=1) for array in self._maps)
         unlike = self._fine[voxels] - self._typical[:, None]
         nearby = np.sqrt(wide[1:])
         columns += [np.sqrt(opinion), fused, near, np.sqrt(wide)]
         columns += [nearby * unlike.clip(-0.2, 0.2), nearby * np.exp(-np.abs(unlike) / 0.05)]
+        cells = np.vstack([self._fine[voxels] / _GREY_CELL, indices / _SPACE_CELL])
+        alike = interpolate(self._likeness, cells)
+        columns.append(np.sqrt(alike / (alike.sum(axis=0) + 1e-3)))
         position = self._position.take(voxels, axis=1) / 64
         phases = np.concatenate([position * (np.pi * 2**octave) for octave in range(_WAVES)])
         return np.concatenate([*columns, position, np.sin(phases), np.cos(phases)]).T
+
+
+def _likeness_table(image: Array, opinion: Array) -> Array:
+    """A bilateral grid: the opinion of nearby voxels, by their grey value and place.
+
+    With it a structure spreads through an even region, however far from its atlas position.
+    """
+    thin = (slice(None, None, 2),) * image.ndim
+    places = np.indices(image[thin].shape, np.float32) * (2 / _SPACE_CELL)
+    shape = (int(1.3 / _GREY_CELL), *(length // _SPACE_CELL + 2 for length in image.shape))
+    cells = nearest_voxels(shape, np.vstack([image[thin][None] / _GREY_CELL, places])).ravel()
+    sums = [np.bincount(cells, share[thin].ravel(), int(np.prod(shape))) for share in opinion]
+    return smooth(np.reshape(sums, (-1, *shape)), 0.8, len(shape))

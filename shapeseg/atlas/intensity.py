@@ -9,6 +9,7 @@ import numpy as np
 from shapeseg.imaging.image import Array, Image
 
 _AIR_HU = -800
+_FAT_HU = -30
 _SAMPLES = 100_000
 
 
@@ -27,6 +28,11 @@ class IntensityScale:
         least, low, middle, high, most = np.percentile(values, [0.1, 10, 50, 90, 99.9]).tolist()
         reach = max(high - low, 100.0)
         return cls((max(middle - reach, least), min(middle + reach, most)))
+
+    def suits(self, image: Image) -> bool:
+        """Whether the scan is CT if the atlases are, and otherwise is not."""
+        darkest = np.percentile(thinned(image.array), 1)
+        return bool(darkest < _FAT_HU if self.window_hu else darkest > _AIR_HU)
 
     def apply(self, image: Image) -> Image:
         if self.window_hu:

@@ -6,10 +6,10 @@ import numpy as np
 
 from shapeseg.atlas.intensity import IntensityScale
 from shapeseg.geometry.alignment import nearest_rotation
-from shapeseg.imaging.filters import local_contrast
+from shapeseg.imaging.filters import correlation, local_contrast
 from shapeseg.imaging.image import Array, Grid, Image, affine_matrix, transform_points
 from shapeseg.imaging.resample import coarsen, field_of_view, interpolate, resample
-from shapeseg.registration.affine import locate
+from shapeseg.registration.affine import Pose, locate
 from shapeseg.registration.deformable import RegistrationSettings, invert, register
 
 _SMALL_TILT_COSINE = np.cos(np.radians(18))
@@ -22,7 +22,7 @@ class Alignment:
 
     ``image`` is on the template's intensity scale and its axes follow the template's. ``seen``
     marks its voxels within the scan, and ``focus`` those near a boundary.
-    A point x goes to ``inv(template_to_scan) @ (x + field(x))``;
+    A point x goes to ``inv(pose) @ (x + field(x))``;
     ``template_indices`` holds that place for each voxel. ``match`` is the correlation of local
     contrast with the warped template, around the structures.
     """
@@ -30,13 +30,13 @@ class Alignment:
     image: Image
     seen: Array
     focus: Array
-    template_to_scan: Array
+    pose: Pose
     field: Image
     template_indices: Array
     match: float
 
     def to_scan(self, template_points: Array) -> Array:
-        return invert(self.field, transform_points(self.template_to_scan, template_points))
+        return invert(self.field, transform_points(self.pose.template_to_scan, template_points))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +57,11 @@ class Template:
         scaled = self.intensity.apply(scan)
         return self.deform(scaled, locate(self.context, self.coverage, scaled))
 
-    def deform(self, scaled: Image, template_to_scan: Array) -> Alignment:
+    def deform(self, scaled: Image, pose: Pose) -> Alignment:
         """The rest of the alignment, for a scan whose intensities are scaled and pose is known."""
-        grid = working_grid(self.image.grid, template_to_scan, scaled.grid)
+        grid = working_grid(self.image.grid, pose.template_to_scan, scaled.grid)
         image, seen = resample(scaled, grid), field_of_view(scaled.grid, grid)
-        to_index = self.image.grid.lps_to_index @ np.linalg.inv(template_to_scan)
+        to_index = self.image.grid.lps_to_index @ np.linalg.inv(pose.template_to_scan)
         indices = grid.coordinates(to_index)
         field = register(image, interpolate(self.image.array, indices), seen, self.registration)
         shifts = np.tensordot(np.float32(to_index[:-1, :-1]), field.array, 1)
@@ -70,7 +70,7 @@ class Template:
         focus *= seen
         image = image.with_array(self.intensity.match(image.array, warped, focus))
         match = _correlation(image.with_array(np.stack([image.array, warped, focus])))
-        return Alignment(image, seen, focus, template_to_scan, field, indices, match)
+        return Alignment(image, seen, focus, pose, field, indices, match)
 
 
 def working_grid(template: Grid, template_to_scan: Array, scan: Grid) -> Grid:
@@ -106,8 +106,4 @@ def working_grid(template: Grid, template_to_scan: Array, scan: Grid) -> Grid:
 
 def _correlation(stack: Image) -> float:
     ours, theirs, weights = coarsen(stack, 2).array
-    ours, theirs = local_contrast(ours, 2.0, 0.02), local_contrast(theirs, 2.0, 0.02)
-    products = [
-        np.vdot(weights * a, b) for a, b in ((ours, theirs), (ours, ours), (theirs, theirs))
-    ]
-    return float(products[0] / np.sqrt(products[1] * products[2] + 1e-9))
+    return correlation(local_contrast(ours, 2.0, 0.02), local_contrast(theirs, 2.0, 0.02), weights)

@@ -30,7 +30,7 @@ class LoopSettings:
         tolerance_mm: A level ends once the landmarks move less than this, on average.
     """
 
-    iterations: tuple[int, ...] = (10, 6)
+    iterations: tuple[int, ...] = (5,)
     outlier_scale: float | None = 4.0
     tolerance_mm: float = 0.02
 

@@ -23,7 +23,7 @@ class ProfileSettings:
         shrinkage: The share of each covariance that is replaced by its mean variance.
     """
 
-    levels: int = 2
+    levels: int = 1
     half_length: int = 3
     reach: int = 3
     derivative: bool = False

@@ -79,6 +79,11 @@ class Topology:
     def normals(self, points: Array) -> Array:
         return unit(self.incidence @ self.cell_vectors(points))
 
+    def tangential(self, points: Array, moves: Array) -> Array:
+        """The part of each move that slides along the boundary."""
+        normals = self.normals(points)
+        return np.asarray(moves - normals * dot(moves, normals)[:, None])
+
     def areas(self, points: Array) -> Array:
         """Each landmark's share of the boundary."""
         sizes = np.linalg.norm(self.cell_vectors(points), axis=1)

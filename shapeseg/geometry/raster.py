@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from shapeseg.geometry.mesh import Surface, unit
-from shapeseg.imaging.filters import gradient, smooth
+from shapeseg.imaging.filters import dilate, gradient, smooth
 from shapeseg.imaging.image import Array, Grid, Image, affine_matrix
 from shapeseg.imaging.resample import interpolate
 
@@ -78,7 +78,14 @@ def fill_holes(mask: Array) -> Array:
     return np.asarray((numbers != 1)[(slice(1, -1),) * mask.ndim])
 
 
-def tight_mask(labels: Image, value: int, margin_voxels: int = 0) -> Image | None:
+def tidied(mask: Array) -> Array:
+    """Without cavities or strays. Pieces stay if large, or a hair's breadth from one that is."""
+    numbers, count = ndimage.label(dilate(mask))
+    sizes = np.bincount(numbers[mask], minlength=count + 1)
+    return fill_holes(mask & (sizes >= 0.2 * sizes.max())[numbers])
+
+
+def tight_mask(labels: Image, value: int = 1, margin_voxels: int = 0) -> Image | None:
     """One structure's mask on the smallest box that holds it, or None if it has no voxel."""
     boxes = ndimage.find_objects((labels.array == value).view(np.uint8))
     if not boxes:

@@ -53,10 +53,24 @@ def gradient(array: Array) -> Array:
     return result
 
 
-def local_contrast(array: Array, sigma_voxels: float, floor: float) -> Array:
+def local_contrast(
+    array: Array, sigma_voxels: float, floor: float, weights: Array | None = None
+) -> Array:
     """Each value as a z-score within its window. Contrast below ``floor`` is not amplified."""
-    centred = array - smooth(array, sigma_voxels)
-    return centred / np.sqrt(smooth(centred * centred, sigma_voxels) + np.float32(floor**2))
+
+    def local_mean(values: Array) -> Array:
+        if weights is None:
+            return smooth(values, sigma_voxels)
+        return smooth(values * weights, sigma_voxels) / (smooth(weights, sigma_voxels) + 1e-6)
+
+    centred = array - local_mean(array)
+    return centred / np.sqrt(local_mean(centred * centred) + np.float32(floor**2))
+
+
+def correlation(first: Array, second: Array, weights: Array) -> float:
+    """Of two images whose mean is already zero."""
+    powers = np.vdot(weights * first, first) * np.vdot(weights * second, second)
+    return float(np.vdot(weights * first, second) / np.sqrt(powers + 1e-9))
 
 
 def dilate(mask: Array, voxels: ArrayLike = 1) -> Array:

@@ -109,6 +109,8 @@ class Grid:
     def coarser(self, factor: ArrayLike) -> "Grid":
         """The same extent about the same centre, with voxels ``factor`` times as long."""
         factors = np.broadcast_to(np.asarray(factor, float), (self.ndim,))
+        if (factors == 1).all():
+            return self
         last = np.array(self.shape) - 1
         steps = np.maximum(np.ceil(last / factors - 1e-6), 1).astype(int)
         step = affine_matrix(np.diag(factors), (last - steps * factors) / 2)

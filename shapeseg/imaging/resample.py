@@ -83,6 +83,8 @@ def field_of_view(source: Grid, grid: Grid) -> Array:
 
 def resample(image: Image, grid: Grid) -> Image:
     """The image on another grid, as float32, smoothed as far as coarser voxels call for."""
+    if image.grid is grid:
+        return image.with_array(np.asarray(image.array, np.float32))
     matrix = image.grid.lps_to_index @ grid.index_to_lps
     linear = matrix[:-1, :-1]
     source_axis = np.abs(linear).argmax(axis=0)

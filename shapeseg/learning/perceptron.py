@@ -8,7 +8,7 @@ import numpy as np
 
 from shapeseg.imaging.image import Array
 
-_BATCH = 512
+BATCH = 512
 _RATE = 4e-3
 _DECAY = 0.05
 
@@ -32,7 +32,7 @@ class Perceptron:
         rng: np.random.Generator,
     ) -> "Perceptron":
         """AdamW on the cross-entropy. ``draw(n)`` gives n rows and their wanted probabilities."""
-        features, targets = draw(16 * _BATCH)
+        features, targets = draw(16 * BATCH)
         mean, scale = features.mean(axis=0), 1 / (features.std(axis=0) + np.float32(0.02))
         layers = [
             np.float32(np.pad(rng.normal(0, np.sqrt(1 / a), (a, b)), ((0, 1), (0, 0))))
@@ -40,7 +40,7 @@ class Perceptron:
         ]
         moments = [np.zeros((2, *layer.shape), np.float32) for layer in layers]
         for step in range(1, steps + 1):
-            features, targets = draw(_BATCH)
+            features, targets = draw(BATCH)
             features -= mean
             features *= scale
             *inputs, error = _forward(layers, features)

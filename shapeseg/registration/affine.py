@@ -12,7 +12,7 @@ from scipy import fft
 from scipy.linalg import expm
 
 from shapeseg.geometry.alignment import nearest_rotation
-from shapeseg.imaging.filters import gradient, local_contrast
+from shapeseg.imaging.filters import correlation, gradient, local_contrast
 from shapeseg.imaging.image import Array, Grid, Image, affine_matrix, transform_points
 from shapeseg.imaging.resample import coarsen, field_of_view, interpolate, resample, within
 
@@ -25,25 +25,38 @@ _CONTRAST_FLOOR = 0.04
 _STIFFNESS = 0.03  # the pull toward a rigid pose, against the image's own pull
 
 
-def locate(template: Image, coverage: Array, scan: Image, start: Array | None = None) -> Array:
-    """The affine matrix from the template's frame to the scan's.
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """An affine matrix, and the correlation of local contrast that it gives."""
 
-    Intensities run from about 0 to 1. ``coverage`` weighs the template's voxels. Without a
-    ``start``, every shift is tried at several tilts.
+    template_to_scan: Array
+    match: float
+
+
+def locate(template: Image, coverage: Array, scan: Image, start: Array | None = None) -> Pose:
+    """Intensities run from about 0 to 1, and ``coverage`` weighs the template's voxels.
+
+    Without a ``start``, every shift is tried at several tilts and sizes.
     """
-    fine_scan = resample(scan, Grid.covering(scan.grid.corners_lps, template.grid.spacing_mm))
-    fine, coarse = (
-        _Level(
-            _contrast(coarsen(template, factor)),
-            coarsen(template.with_array(coverage), factor).array,
-            _contrast(coarsen(fine_scan, factor)),
+    upright = resample(scan, Grid.covering(scan.grid.corners_lps, template.grid.spacing_mm))
+
+    def level(factor: int) -> _Level:
+        weighted, weights = coarsen(
+            template.with_array(np.stack([template.array * coverage, coverage])), factor
+        ).array
+        mean = Image(weighted / (weights + 1e-6), template.grid.coarser(factor))
+        return _Level(
+            mean.with_array(_contrast(mean.array, weights)),
+            weights,
+            coarsen(upright, factor),
             scan.grid,
         )
-        for factor in (1, 2)
-    )
+
+    fine, coarse = level(1), level(2)
     starts = coarse.search() if start is None else [start]
-    poses = sorted(map(coarse.refine, starts), key=coarse.score)[-2:]
-    return max(map(fine.refine, poses), key=fine.score)
+    poses = sorted(map(coarse.refine, starts), key=fine.score)[-2:]
+    best = max(map(fine.refine, poses), key=fine.score)
+    return Pose(best, correlation(fine.template.array.ravel(), *fine.seen(best)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +72,8 @@ class _Level:
         No more than three share a place, so that a false peak cannot crowd out the true one.
         """
         grid, frame = self.template.grid, self.scan.grid
-        scan = self.scan.array * field_of_view(self.field, frame)
+        in_view = field_of_view(self.field, frame)
+        scan = _contrast(self.scan.array, in_view) * in_view
         size = [
             fft.next_fast_len(a + b, True) for a, b in zip(frame.shape, grid.shape, strict=True)
         ]
@@ -88,7 +102,7 @@ class _Level:
         centre = affine_matrix(np.eye(ndim), self.template.grid.centre_lps)
         is_linear = np.tile(np.arange(ndim + 1) < ndim, ndim)
         for _ in range(_STEPS):
-            values, weights = self._seen(pose)
+            values, weights = self.seen(pose)
             gain = max((weights * values) @ template / (weights @ template**2 + 1e-9), 0.3)
             weighted = self._jacobian * weights
             normal = np.float64(weighted @ self._jacobian.T)
@@ -105,15 +119,17 @@ class _Level:
 
     def score(self, pose: Array) -> float:
         """Correlation, in which the part of the template outside the scan counts for nothing."""
-        values, weights = self._seen(pose)
+        values, weights = self.seen(pose)
         return float(
             (weights * values) @ self.template.array.ravel() / np.sqrt(weights @ values**2 + 1)
         )
 
-    def _seen(self, pose: Array) -> tuple[Array, Array]:
+    def seen(self, pose: Array) -> tuple[Array, Array]:
+        """The scan's contrast at each voxel of the template, and the weight of each."""
         grid = self.template.grid
         values = interpolate(self.scan.array, grid.coordinates(self.scan.grid.lps_to_index @ pose))
-        return values.ravel(), (self.coverage * field_of_view(self.field, grid.moved(pose))).ravel()
+        weights = self.coverage * field_of_view(self.field, grid.moved(pose))
+        return _contrast(values, weights).ravel(), weights.ravel()
 
     @cached_property
     def _jacobian(self) -> Array:
@@ -128,8 +144,8 @@ class _Level:
         return np.asarray(self._jacobian**2 @ self.coverage.ravel(), float)
 
 
-def _contrast(image: Image) -> Image:
-    return image.with_array(local_contrast(image.array, _WINDOW_VOXELS, _CONTRAST_FLOOR))
+def _contrast(array: Array, weights: Array) -> Array:
+    return local_contrast(array, _WINDOW_VOXELS, _CONTRAST_FLOOR, weights)
 
 
 def _tilts(ndim: int) -> list[Array]:

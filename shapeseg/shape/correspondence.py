@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from shapeseg.geometry.alignment import align_shapes, fit_similarity, nearest_rotation
-from shapeseg.geometry.raster import fill_holes, largest_piece, pieces, tight_mask
-from shapeseg.imaging.filters import dilate, smooth
+from shapeseg.geometry.raster import fill_holes, largest_piece, tidied, tight_mask
+from shapeseg.imaging.filters import smooth
 from shapeseg.imaging.image import Array, Grid, Image, affine_matrix, transform_points
 from shapeseg.imaging.resample import resample
 from shapeseg.parallel import parallel_map
@@ -43,17 +43,21 @@ class Landmarks:
 def structure_masks(labels: Image, values: Sequence[int]) -> Masks:
     """Each structure without cavities or stray fragments."""
     masks = (tight_mask(labels, value, margin_voxels=2) for value in values)
-    return [mask and mask.with_array(_tidied(mask.array)) for mask in masks]
+    return [mask and mask.with_array(tidied(mask.array)) for mask in masks]
 
 
-def find_landmarks(cases: Sequence[Masks], progress: Progress = SILENT) -> Landmarks:
+def find_landmarks(
+    cases: Sequence[Masks], progress: Progress = SILENT, others: Sequence[Masks] = ()
+) -> Landmarks:
     """Wrap one mean template a structure, then settle it on each case.
 
     Cases are ranked by content and the work is done along the first one's voxel axes, so neither
-    their order nor a rigid motion changes the result.
+    their order nor a rigid motion changes the result. ``others`` get landmarks too, after the
+    cases, but have no part in the templates.
     """
     order = sorted(range(len(cases)), key=lambda case: _rank(cases[case]))
-    ranked = [cases[case] for case in order]
+    ranked = [*(cases[case] for case in order), *others]
+    restore = np.r_[np.argsort(order), len(cases) : len(ranked)]
     outlines = [[mask and Outline.of(mask) for mask in masks] for masks in ranked]
     poses = _poses(outlines, next(mask for mask in ranked[0] if mask).grid)
     present = np.array([[mask is not None for mask in masks] for masks in ranked])
@@ -66,21 +70,15 @@ def find_landmarks(cases: Sequence[Masks], progress: Progress = SILENT) -> Landm
             if (mask := masks[structure]) and (outline := row[structure])
         ]
         shapes = np.empty((len(ranked), len(MESH), 3))
-        shapes[having] = _settle_all(*zip(*placed, strict=True))
-        shapes[~present[:, structure]] = shapes[having].mean(axis=0)
+        learned = having[having < len(cases)]
+        shapes[having] = _settle_all([m for m, _ in placed[: len(learned)]], [o for _, o in placed])
+        shapes[~present[:, structure]] = shapes[learned].mean(axis=0)
         return shapes
 
     stage = "Placing landmarks"
     shapes = np.hstack(parallel_map(correspond, range(present.shape[1]), progress, stage))
     points = [transform_points(np.linalg.inv(p), s) for p, s in zip(poses, shapes, strict=True)]
-    return Landmarks(np.array(points)[np.argsort(order)], present[np.argsort(order)])
-
-
-def _tidied(mask: Array) -> Array:
-    """Pieces stay if they are large, or a hair's breadth from one that stays."""
-    numbers, _ = pieces(dilate(mask))
-    sizes = np.bincount(numbers[mask], minlength=numbers.max() + 1)
-    return fill_holes(mask & (sizes >= 0.2 * sizes.max())[numbers])
+    return Landmarks(np.array(points)[restore], present[restore])
 
 
 def _rank(masks: Masks) -> tuple[int, ...]:
@@ -111,13 +109,15 @@ def _poses(outlines: list[list[Outline | None]], frame: Grid) -> list[Array]:
 
 
 def _settle_all(masks: Sequence[Image], outlines: Sequence[Outline]) -> Array:
-    """One structure of all cases, which are in a common frame."""
+    """One structure, in a common frame. The masks are those of the first outlines."""
     roots = [_root_spread(outline.points) for outline in outlines]
     to_case = [
-        affine_matrix(root @ np.linalg.inv(np.mean(roots, axis=0)), outline.points.mean(axis=0))
+        affine_matrix(
+            root @ np.linalg.inv(np.mean(roots[: len(masks)], axis=0)), outline.points.mean(axis=0)
+        )
         for root, outline in zip(roots, outlines, strict=True)
     ]
-    centred = [mask.moved(np.linalg.inv(m)) for mask, m in zip(masks, to_case, strict=True)]
+    centred = [mask.moved(np.linalg.inv(m)) for mask, m in zip(masks, to_case, strict=False)]
     template = wrap(Outline.of(_mean_mask(centred)))
     return np.array(
         [settle(transform_points(m, template), o) for m, o in zip(to_case, outlines, strict=True)]

@@ -30,20 +30,25 @@ class Region:
 
 @dataclass(frozen=True, eq=False)
 class GemPdm:
-    """``regions[r]`` are those of level r; level 0 is the finest."""
+    """``regions[r]`` are those of level r; level 0 is the finest.
+
+    ``slack_mm2[r]`` is the variance that each vertex of level r has beyond its regions' modes.
+    """
 
     mean: Array
     wavelets: Wavelets
     regions: tuple[tuple[Region, ...], ...]
     clamped: bool
+    slack_mm2: tuple[Array, ...]
 
     @classmethod
     def learn(
         cls, shapes: Array, wavelets: Wavelets, hierarchy: Hierarchy, settings: ShapeSettings
     ) -> "GemPdm":
-        regions = []
+        regions, slack_mm2 = [], []
         for level, clusters in enumerate(hierarchy.clusters):
             coarse = np.array([wavelets.coarsen(shape, level) for shape in shapes])
+            slack_mm2.append(coarse.var(axis=0).mean(axis=1) * (settings.slack if level else 0))
             say = _blend(
                 wavelets.topologies[level], coarse.mean(axis=0), clusters, settings.expansion
             )
@@ -53,7 +58,13 @@ class GemPdm:
                     for row, members in zip(say, map(np.flatnonzero, say), strict=True)
                 )
             )
-        return cls(shapes.mean(axis=0), wavelets, tuple(regions), settings.clamp_sd is not None)
+        return cls(
+            shapes.mean(axis=0),
+            wavelets,
+            tuple(regions),
+            settings.clamp_sd is not None,
+            tuple(slack_mm2),
+        )
 
     def projector(self, precision: Array) -> Projector:
         precisions = [self.wavelets.pool(precision, level) for level in LEVELS]
@@ -82,7 +93,10 @@ class GemPdm:
         def sweep(shape: Array) -> Array:
             for level in reversed(LEVELS):
                 left = self.wavelets.pool(precisions[0][:, None] * (offsets - shape), level)
-                part = levels[level](parts[level] + left / (precisions[level][:, None] + 1e-30))
+                wanted = parts[level] + left / (precisions[level][:, None] + 1e-30)
+                part = levels[level](wanted)
+                odds = self.slack_mm2[level] * precisions[level]
+                part += (wanted - part) * (odds / (1 + odds))[:, None]
                 shape = shape + self.wavelets.refine(part - parts[level], level)
                 parts[level] = part
             return shape

@@ -15,6 +15,8 @@ class ShapeSettings:
         summed_modes: Cluster on the one deformation vector of Eq. 7, instead of on each
             landmark's displacement in all leading modes.
         expansion: The rings of landmarks by which neighbouring clusters overlap (section 5.2).
+        slack: GEM-PDM's smooth extra modes. Each vertex of a coarse level may also move by
+            itself, with this share of its training variance. Not used with ``clamp_sd``.
     """
 
     variance_kept: float = 0.995
@@ -23,6 +25,7 @@ class ShapeSettings:
     alphas: tuple[float, float, float] = (0.8, 0.1, 0.1)
     summed_modes: bool = False
     expansion: int = 2
+    slack: float = 0.1
 
 
 PAPER_SHAPE = ShapeSettings(variance_kept=0.98, clamp_sd=2.0, summed_modes=True)

@@ -68,8 +68,8 @@ def settle(template: Array, outline: Outline) -> Array:
     for reach in _COARSE_REACH + _FINE_REACH:
         strain = points - rest
         relief = MESH.diffuse(strain, 2) - strain
-        points = MESH.unfolded(points + _along_surface(MESH, points, relief))
-        points = _pulled(MESH, points, sparse if reach in _COARSE_REACH else outline, reach)
+        points = MESH.unfolded(points + MESH.tangential(points, relief))
+        points = pulled(MESH, points, sparse if reach in _COARSE_REACH else outline, reach)
     return MESH.unfolded(points)
 
 
@@ -83,7 +83,7 @@ def wrap(outline: Outline) -> Array:
         target = outline.thinned(2 * len(mesh))
         for reach in (8, 4, 2, 1):
             for _ in range(8):
-                points = _pulled(mesh, _evened(mesh, points), target, reach)
+                points = pulled(mesh, _evened(mesh, points), target, reach)
         points = subdivide(points, splits) if splits < COARSEST else points
     return MESH.unfolded(points)
 
@@ -101,7 +101,8 @@ def _attraction(mesh: Topology, points: Array, outline: Outline) -> tuple[Array,
     return moves / weights[:, None], weights
 
 
-def _pulled(mesh: Topology, points: Array, outline: Outline, reach: int) -> Array:
+def pulled(mesh: Topology, points: Array, outline: Outline, reach: int) -> Array:
+    """One move toward the outline, smoothed ``reach`` times over the mesh."""
     moves, weights = _attraction(mesh, points, outline)
     spread = mesh.diffuse(np.column_stack([moves * weights[:, None], weights]), reach)
     return np.asarray(points + spread[:, :-1] / spread[:, -1:])
@@ -113,13 +114,8 @@ def _evened(mesh: Topology, points: Array) -> Array:
         weights = np.linalg.norm(mesh.cell_vectors(points), axis=1, keepdims=True) ** 2
         centres = mesh.incidence @ (weights * points[mesh.cells].mean(axis=1))
         moves = centres / (mesh.incidence @ weights) - points
-        points = points + 0.5 * _along_surface(mesh, points, moves)
+        points = points + 0.5 * mesh.tangential(points, moves)
     return mesh.unfolded(points)
-
-
-def _along_surface(mesh: Topology, points: Array, moves: Array) -> Array:
-    normals = mesh.normals(points)
-    return np.asarray(moves - normals * dot(moves, normals)[:, None])
 
 
 def _spread(count: int) -> Array:

@@ -9,15 +9,16 @@ from shapeseg.atlas.cases import Structure
 from shapeseg.atlas.fusion import fuse
 from shapeseg.atlas.template import Alignment
 from shapeseg.errors import ShapeSegError
-from shapeseg.fitting.classifier import ClassifierSearch, fit_finely
+from shapeseg.fitting.classifier import ClassifierSearch
 from shapeseg.fitting.confidence import point_confidence
 from shapeseg.fitting.evidence import against_rivals
+from shapeseg.fitting.fine import fit_finely
 from shapeseg.fitting.guide import LevelSetGuide
 from shapeseg.fitting.labelling import Claim, draw_labels
 from shapeseg.fitting.loop import Search, Step, fit_steps
 from shapeseg.fitting.profiles import ProfileSearch
 from shapeseg.geometry.isosurface import isosurface
-from shapeseg.geometry.mesh import Surface
+from shapeseg.geometry.mesh import Surface, Topology
 from shapeseg.geometry.raster import tight_mask
 from shapeseg.geometry.subdivision import octahedron, subdivide
 from shapeseg.geometry.wavelets import COARSEST
@@ -27,7 +28,6 @@ from shapeseg.presets.organs.model import OrganModel
 from shapeseg.presets.results import Status, StructureResult
 from shapeseg.progress import SILENT, Progress
 
-_TETHER_VOXELS = 3.0
 _SLACK_VOXELS = 1.0
 
 
@@ -47,9 +47,9 @@ def examine(
     """Register, fuse and correct. Every method needs this, to know which structures are there."""
     progress.report("Registering")
     alignment = model.template.align(scan)
-    if not (force or model.expectations.recognises(alignment)):
+    if not force and (doubt := model.expectations.doubt(scan, model.template, alignment)):
         raise ShapeSegError(
-            "The scan does not look like the anatomy and modality that the model learned. "
+            f"The scan does not look like what the model learned: {doubt}. "
             "Choose another model, or force the segmentation if you are sure."
         )
     progress.report("Fusing labels", 0.4)
@@ -68,7 +68,7 @@ def shape_steps(model: OrganModel, evidence: Evidence, method: str) -> Iterator[
     if settings.deformable_start:
         start = alignment.to_scan(model.template_points)
     else:
-        start = transform_points(alignment.template_to_scan, model.template_points)
+        start = transform_points(alignment.pose.template_to_scan, model.template_points)
     is_guided = method == "aasm"
     loop = settings.guided_loop if is_guided else settings.loop
     search: Search
@@ -92,7 +92,7 @@ def delineate(
     model: OrganModel, evidence: Evidence, method: str, progress: Progress = SILENT
 ) -> tuple[Image, tuple[StructureResult, ...]]:
     """The label map on the scan's grid, and what is known of each structure."""
-    points = None
+    points, mesh = None, octahedron(COARSEST)
     if method != "malf":
         for step in shape_steps(model, evidence, method):
             progress.report("Fitting the shape", 0.7 * step.fraction)
@@ -103,11 +103,8 @@ def delineate(
         if points is None:
             return Claim(value, belief)
         if method == "aasm" and model.settings.classifier_search:
-            mesh, voxel_mm = octahedron(COARSEST + 1), float(belief.grid.spacing_mm.mean())
-            finer = subdivide(points[rank], COARSEST)
-            finer = fit_finely(finer, mesh, belief, _TETHER_VOXELS * voxel_mm)
-            return Claim(value, belief, Surface(finer, mesh.cells), _SLACK_VOXELS * voxel_mm)
-        mesh = octahedron(COARSEST)
+            surface = fit_finely(points[rank], mesh, belief, _subdivided)
+            return Claim(value, belief, surface, _SLACK_VOXELS * belief.grid.spacing_mm.mean())
         return Claim(value, belief, Surface(mesh.unfolded(points[rank]), mesh.cells))
 
     progress.report("Drawing the labels", 0.7)
@@ -121,6 +118,10 @@ def delineate(
     )
     progress.report("Done", 1)
     return labels, tuple(results)
+
+
+def _subdivided(points: Array) -> tuple[Array, Topology]:
+    return subdivide(points, COARSEST), octahedron(COARSEST + 1)
 
 
 def _result(

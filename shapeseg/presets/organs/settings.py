@@ -29,7 +29,9 @@ class OrganSettings:
     profiles: ProfileSettings = field(default_factory=ProfileSettings)
     level_set: LevelSetSettings = field(default_factory=LevelSetSettings)
     loop: LoopSettings = field(default_factory=LoopSettings)
-    guided_loop: LoopSettings = field(default_factory=lambda: LoopSettings(iterations=(2, 3)))
+    guided_loop: LoopSettings = field(
+        default_factory=lambda: LoopSettings((1, 3), outlier_scale=2.0)
+    )
     deformable_start: bool = True
     classifier_search: bool = True
 

@@ -5,14 +5,13 @@ import numpy as np
 from shapeseg.atlas.bank import AtlasBank
 from shapeseg.atlas.building import build_template
 from shapeseg.atlas.cases import AtlasSet
-from shapeseg.atlas.corrector import train_corrector
 from shapeseg.atlas.fusion import fuse
 from shapeseg.atlas.intensity import IntensityScale
 from shapeseg.atlas.screening import Expectations
+from shapeseg.atlas.teaching import Lesson, train_corrector
 from shapeseg.errors import ShapeSegError
 from shapeseg.fitting.profiles import ProfileModel
 from shapeseg.geometry.wavelets import wavelets
-from shapeseg.imaging.image import Array
 from shapeseg.parallel import parallel_map
 from shapeseg.presets.organs.model import OrganModel
 from shapeseg.presets.organs.reading import read_examples
@@ -59,17 +58,14 @@ def train_organs(atlases: AtlasSet, settings: OrganSettings, progress: Progress)
         settings.profiles,
     )
 
-    def fused_by_others(case: int) -> Array:
+    def lesson(case: int) -> Lesson:
         others = np.flatnonzero(subjects != subjects[case])
         nearest = bank.nearest(alignments[case], settings.fusion.atlases, others)
-        return fuse(alignments[case], nearest, count + 1, settings.fusion).astype(np.float16)
+        fused = fuse(alignments[case], nearest, count + 1, settings.fusion).astype(np.float16)
+        return Lesson(alignments[case], fused, truths[case], int(subjects[case]))
 
-    fusions = parallel_map(
-        fused_by_others, range(len(truths)), progress.part(0.55, 0.65), "Fusing labels"
-    )
-    corrector = train_corrector(
-        alignments, fusions, truths, subjects, settings.corrector, progress.part(0.65, 1)
-    )
+    lessons = parallel_map(lesson, range(len(truths)), progress.part(0.55, 0.65), "Fusing labels")
+    corrector = train_corrector(lessons, settings.corrector, progress.part(0.65, 1))
     progress.report("Done", 1)
     return OrganModel(
         structures=atlases.structures,
@@ -82,5 +78,5 @@ def train_organs(atlases: AtlasSet, settings: OrganSettings, progress: Progress)
         bank=bank,
         corrector=corrector,
         profiles=profiles,
-        expectations=Expectations.learn(alignments, truths),
+        expectations=Expectations.learn(alignments, truths, count),
     )
