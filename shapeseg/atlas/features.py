@@ -9,6 +9,7 @@ from shapeseg.imaging.filters import smooth
 from shapeseg.imaging.image import Array, Image
 from shapeseg.imaging.patches import Padding, cross, cube
 from shapeseg.imaging.resample import coarsen, interpolate, nearest_voxels
+from shapeseg.parallel import parallel_map
 
 _BORDER = 9
 _WAVES = 2
@@ -45,7 +46,7 @@ class Features:
         image, ndim = scene.image.array, scene.image.grid.ndim
         self._padding = padding = Padding(image.shape, _BORDER)
         near, axes = cube(1, ndim), cross(ndim)
-        fine, medium = smooth(image, 0.9), smooth(image, 2.0)
+        fine, medium = parallel_map(lambda sigma: smooth(image, sigma), (0.9, 2.0))
         texture = np.sqrt(smooth(np.square(image - fine), 1.5))
         ring = cube(2, ndim)[np.abs(cube(2, ndim)).sum(axis=1) <= 3]
         grey = [(image, ring), (fine, 3 * near), (medium, np.r_[6 * near, 9 * axes])]
@@ -58,7 +59,7 @@ class Features:
             (sureness, np.r_[0 * axes[:1], axes]),
         ]
         self._patches = [(padding.pad(a), padding.offsets(steps)) for a, steps in grey + others]
-        maps = [opinion, scene.fused, smooth(opinion, 1.2, ndim), smooth(opinion, 4.0, ndim)]
+        maps = [opinion, scene.fused, *parallel_map(lambda s: smooth(opinion, s, ndim), (1.2, 4.0))]
         self._maps = [array.reshape(len(array), -1) for array in maps]
         self._position = scene.position.reshape(ndim, -1)
         self._fine = fine.ravel()

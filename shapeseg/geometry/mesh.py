@@ -117,7 +117,7 @@ class Topology:
     def flipped_cells(self, points: Array) -> Array:
         """Cells that face against their neighbours taken together, or fold back onto one."""
         normals = unit(self.cell_vectors(points))
-        cosines = np.repeat(dot(*normals[self.touching_cells.T]), 2)
+        cosines = np.repeat(dot(*normals.take(self.touching_cells.T, axis=0)), 2)
         cell = self.touching_cells.ravel()
         return np.asarray(
             (np.bincount(cell, cosines) <= 0) | (np.bincount(cell, cosines < -0.8) > 0)
@@ -125,12 +125,13 @@ class Topology:
 
     def unfolded(self, points: Array) -> Array:
         """Smooth around flipped cells, more widely the longer they last, until none is left."""
-        for attempt in range(200):
+        for attempt in range(60):
             flipped = self.flipped_cells(points)
             if not flipped.any():
                 break
-            near = self.diffuse(self.incidence @ flipped, attempt // 10) > 0
-            points = np.where(near[:, None], self.diffuse(points), points)
+            near = self.diffuse(self.incidence @ flipped, attempt // 5) > 0
+            for _ in range(1 + attempt // 2):
+                points = np.where(near[:, None], self.diffuse(points), points)
         return points
 
 

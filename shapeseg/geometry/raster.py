@@ -87,10 +87,11 @@ def tidied(mask: Array) -> Array:
 
 def tight_mask(labels: Image, value: int = 1, margin_voxels: int = 0) -> Image | None:
     """One structure's mask on the smallest box that holds it, or None if it has no voxel."""
-    boxes = ndimage.find_objects((labels.array == value).view(np.uint8))
-    if not boxes:
+    mask, axes = labels.array == value, set(range(labels.grid.ndim))
+    used = [np.flatnonzero(mask.any(axis=tuple(axes - {axis}))) for axis in sorted(axes)]
+    if not len(used[0]):
         return None
-    cropped = labels.crop(boxes[0])
+    cropped = labels.crop(tuple(slice(int(run[0]), int(run[-1]) + 1) for run in used))
     array = np.pad(cropped.array == value, margin_voxels)
     origin = cropped.grid.to_lps([-margin_voxels] * array.ndim)
     return Image(array, Grid(array.shape, affine_matrix(labels.grid.axes_mm, origin)))

@@ -9,12 +9,12 @@ from itertools import combinations, product
 
 import numpy as np
 from scipy import fft
-from scipy.linalg import expm
 
 from shapeseg.geometry.alignment import nearest_rotation
 from shapeseg.imaging.filters import correlation, gradient, local_contrast
 from shapeseg.imaging.image import Array, Grid, Image, affine_matrix, transform_points
 from shapeseg.imaging.resample import coarsen, field_of_view, interpolate, resample, within
+from shapeseg.parallel import parallel_map
 
 _TILTS_DEGREES = (0, -20, 20)
 _SIZES = (0.85, 1.2)
@@ -54,8 +54,9 @@ def locate(template: Image, coverage: Array, scan: Image, start: Array | None = 
 
     fine, coarse = level(1), level(2)
     starts = coarse.search() if start is None else [start]
-    poses = sorted(map(coarse.refine, starts), key=fine.score)[-2:]
-    best = max(map(fine.refine, poses), key=fine.score)
+    scored = sorted(((fine.score(p), p) for p in map(coarse.refine, starts)), key=lambda s: -s[0])
+    poses = [pose for score, pose in scored[:2] if score >= 0.7 * scored[0][0]] or [scored[0][1]]
+    best = max(parallel_map(fine.refine, poses), key=fine.score)
     return Pose(best, correlation(fine.template.array.ravel(), *fine.seen(best)))
 
 
@@ -101,6 +102,10 @@ class _Level:
         ndim, template = self.template.grid.ndim, self.template.array.ravel()
         centre = affine_matrix(np.eye(ndim), self.template.grid.centre_lps)
         is_linear = np.tile(np.arange(ndim + 1) < ndim, ndim)
+        corners, settled_mm = (
+            self.template.grid.corners_lps,
+            0.15 * self.template.grid.spacing_mm[0],
+        )
         for _ in range(_STEPS):
             values, weights = self.seen(pose)
             gain = max((weights * values) @ template / (weights @ template**2 + 1e-9), 0.3)
@@ -114,7 +119,10 @@ class _Level:
             damping = np.diag(prior + 0.01 * self._full_curvature + 1e-9)
             step = np.eye(ndim + 1)
             step[:-1] += np.linalg.solve(normal + damping, pull).reshape(ndim, -1)
-            pose = pose @ centre @ step @ np.linalg.inv(centre)
+            step = centre @ step @ np.linalg.inv(centre)
+            pose = pose @ step
+            if np.abs(transform_points(step, corners) - corners).max() < settled_mm:
+                break
         return pose
 
     def score(self, pose: Array) -> float:
@@ -151,8 +159,8 @@ def _contrast(array: Array, weights: Array) -> Array:
 def _tilts(ndim: int) -> list[Array]:
     planes = tuple(np.array(list(combinations(range(ndim), 2))).T)
     rotations = []
-    for angles in product(np.radians(_TILTS_DEGREES), repeat=len(planes[0])):
+    for angles in product(np.tan(np.radians(_TILTS_DEGREES)), repeat=len(planes[0])):
         generator = np.zeros((ndim, ndim))
         generator[planes] = angles
-        rotations.append(expm(generator - generator.T))
+        rotations.append(nearest_rotation(np.eye(ndim) + generator - generator.T))
     return rotations
