@@ -1,47 +1,48 @@
-"""Train a model, keep it, and segment with it."""
+"""Train a model, keep it, and segment and measure with it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from shapeseg.atlas.cases import AtlasSet, Structure
 from shapeseg.atlas.intensity import finite
-from shapeseg.choices import METHODS, PRESETS
 from shapeseg.errors import ShapeSegError
+from shapeseg.fitting.settings import Settings
 from shapeseg.imaging.image import Image
+from shapeseg.imaging.resample import resample_labels
 from shapeseg.io.atlases import read_atlases
 from shapeseg.io.files import PathLike
 from shapeseg.io.model_file import read_model, write_model
-from shapeseg.io.scans import read_image, write_image
+from shapeseg.io.scans import read_image, read_labels, write_image
 from shapeseg.io.surfaces import write_surfaces
-from shapeseg.presets.organs.model import OrganModel
-from shapeseg.presets.organs.segmenting import delineate, examine
-from shapeseg.presets.organs.settings import PAPER, OrganSettings
-from shapeseg.presets.results import StructureResult
+from shapeseg.io.tables import Table
+from shapeseg.presets.registry import PRESETS, Anatomy, Preset
+from shapeseg.presets.results import Outcome
 from shapeseg.progress import Progress, ProgressCallback
+
+_HEIGHTS_M = (0.3, 2.8)
 
 
 @dataclass(frozen=True, eq=False)
-class Segmentation:
-    """``labels`` lies on the scan's own grid and has the training label values."""
-
-    labels: Image
-    structures: tuple[StructureResult, ...]
-    method: str
+class Segmentation(Outcome):
+    method: str = ""
 
     def save(self, path: PathLike) -> None:
         """Write the label map in the format that the ending names."""
         write_image(self.labels, path)
 
     def save_surfaces(self, folder: PathLike) -> list[Path]:
-        return write_surfaces(self.structures, folder)
+        return write_surfaces(self, folder)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """``anatomy`` is all that was learned: shapes, clusters, template, atlases and classifiers."""
+    """``anatomy`` is all that was learned: shapes, templates, atlases and classifiers."""
 
-    anatomy: OrganModel
+    preset: str
+    anatomy: Anatomy
 
     @property
     def structures(self) -> tuple[Structure, ...]:
@@ -50,11 +51,11 @@ class Model:
     @property
     def methods(self) -> tuple[str, ...]:
         """The default comes first."""
-        return METHODS
+        return PRESETS[self.preset].methods
 
     def save(self, path: PathLike) -> None:
         """The file holds the training images, cropped around the structures."""
-        write_model(self.anatomy, path)
+        write_model(self.preset, self.anatomy, path)
 
     def segment(
         self,
@@ -64,49 +65,101 @@ class Model:
         force: bool = False,
         progress: ProgressCallback | None = None,
     ) -> Segmentation:
-        """A scan that is not the model's anatomy and modality is refused, unless ``force`` is set."""
+        """A scan that is not the model's anatomy and modality is refused, unless forced."""
         method, bar = method or self.methods[0], Progress(progress)
         if method not in self.methods:
-            raise ShapeSegError(f"There is no method '{method}'. Use {', '.join(self.methods)}.")
+            raise ShapeSegError(
+                f"This model has no method '{method}'. Use {', '.join(self.methods)}."
+            )
         bar.report("Reading the scan")
-        scan = finite(image if isinstance(image, Image) else read_image(image))
+        scan = _scan(image)
         try:
-            evidence = examine(self.anatomy, scan, force=force, progress=bar.part(0.05, 0.7))
+            outcome = PRESETS[self.preset].segment(
+                self.anatomy, scan, method, force, bar.part(0.05, 1)
+            )
         except ShapeSegError as error:
             raise (
                 error if isinstance(image, Image) else ShapeSegError(f"{image}: {error}")
             ) from None
-        return Segmentation(*delineate(self.anatomy, evidence, method, bar.part(0.7, 1)), method)
+        bar.report("Done", 1)
+        return Segmentation(**vars(outcome), method=method)
+
+    def measure(
+        self,
+        image: Image | PathLike,
+        labels: Image | PathLike,
+        height_m: float | None = None,
+        level: int | None = None,
+    ) -> Table:
+        """Measure any label map with this model's values, such as one edited by hand.
+
+        ``height_m`` is the patient's, for the muscle index. ``level`` reports one slice alone; it
+        is counted from 0 along the scan's own axis, as in the table's first column.
+        """
+        if height_m is not None and not _HEIGHTS_M[0] <= height_m <= _HEIGHTS_M[1]:
+            raise ShapeSegError(f"A height of {height_m} m cannot be. Give it in metres, as 1.75.")
+        scan, drawn = _scan(image), labels if isinstance(labels, Image) else read_labels(labels)
+        drawn, values = resample_labels(drawn, scan.grid), [item.value for item in self.structures]
+        if not np.isin(drawn.array, values).any():
+            raise ShapeSegError(
+                f"{'The label map' if isinstance(labels, Image) else labels} has none of the "
+                f"model's values {values} within the scan. Check that the three belong together."
+            )
+        rows = PRESETS[self.preset].measure(self.structures, scan, drawn, height_m)
+        if level is not None:
+            if "slice" not in rows[0]:
+                raise ShapeSegError("Organs are not measured by slice. Leave out the level.")
+            rows = [row for row in rows if row["slice"] == level]
+            if not rows:
+                raise ShapeSegError(f"Slice {level} has no labels. Choose one that has.")
+        return Table.of(rows)
 
 
 def train(
     atlases: AtlasSet | PathLike,
     *,
-    preset: str = PRESETS[0],
+    preset: str = "organs",
     structures: Sequence[int] | None = None,
     paper: bool = False,
-    settings: OrganSettings | None = None,
+    settings: Settings | None = None,
     progress: ProgressCallback | None = None,
 ) -> Model:
-    """Learn from an atlas folder or CSV table.
+    """Learn from an atlas folder, BIDS folder or CSV table.
 
     ``structures`` picks label values. ``paper`` takes the papers' published parameters, and
     ``settings`` any others.
     """
-    # Segmenting needs none of the training code, and starts sooner without it.
-    from shapeseg.presets.organs.training import train_organs
-
-    if preset not in PRESETS:
-        raise ShapeSegError(f"There is no preset '{preset}'. Use {', '.join(PRESETS)}.")
     if paper and settings:
         raise ShapeSegError("Give either paper=True or settings, not both.")
     if not isinstance(atlases, AtlasSet):
-        atlases = read_atlases(atlases, structures)
+        atlases = find_atlases(atlases, preset, structures)
     elif structures:
         raise ShapeSegError("An AtlasSet names its own structures; do not give them again.")
-    chosen = settings or (PAPER if paper else OrganSettings())
-    return Model(train_organs(atlases, chosen, Progress(progress)))
+    chosen, bar = _preset(preset), Progress(progress)
+    model = Model(preset, chosen.train(atlases, settings or chosen.settings(paper=paper), bar))
+    bar.report("Done", 1)
+    return model
+
+
+def find_atlases(
+    source: PathLike, preset: str = "organs", structures: Sequence[int] | None = None
+) -> AtlasSet:
+    """List the cases and structures that ``train`` would use."""
+    return read_atlases(source, structures, _preset(preset).names)
 
 
 def load_model(path: PathLike) -> Model:
-    return Model(read_model(path))
+    return Model(*read_model(path))
+
+
+def _preset(name: str) -> Preset:
+    if name not in PRESETS:
+        raise ShapeSegError(f"There is no preset '{name}'. Use {', '.join(PRESETS)}.")
+    return PRESETS[name]
+
+
+def _scan(image: Image | PathLike) -> Image:
+    scan = image if isinstance(image, Image) else read_image(image)
+    if scan.array.ndim != 3:
+        raise ShapeSegError(f"A scan has three axes, and this one has shape {scan.array.shape}.")
+    return finite(scan)

@@ -1,4 +1,4 @@
 """The names that users choose from, the default first. Importing them costs nothing."""
 
 METHODS = ("aasm", "malf", "gema", "hasm", "asm")
-PRESETS = ("organs",)
+PRESETS = ("organs", "slices", "abdominal-wall", "spinal-cord")

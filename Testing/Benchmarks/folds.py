@@ -9,16 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import shapeseg
-from shapeseg.io.atlases import read_atlases
+from shapeseg.api import find_atlases
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT.parent / "shared" / "data"
 CACHE = Path(os.environ.get("SHAPESEG_BENCHMARK_CACHE", ROOT / ".benchmarks"))
 
 
-def splits(name, source=None, **options):
+def splits(name, source=None, preset="organs"):
     """Yields each fold's number, its training set and its test cases."""
-    atlases = read_atlases(source or DATA / name, **options)
+    atlases = find_atlases(source or DATA / name, preset)
     with (DATA / "folds.csv").open(newline="") as table:
         fold = {
             row["case"]: int(row["fold"]) for row in csv.DictReader(table) if row["set"] == name

@@ -14,7 +14,7 @@ import shapeseg
 from shapeseg.choices import METHODS
 from shapeseg.geometry.metrics import agreement
 from shapeseg.geometry.raster import boundary_samples, pieces, tight_mask
-from shapeseg.io.atlases import read_labels
+from shapeseg.io.scans import read_labels
 from shapeseg.presets.organs.segmenting import delineate, examine
 
 FLAWS = 4
@@ -67,8 +67,10 @@ def measure(name, with_peer, paper, only):
             runs = [(method, evidence, method) for method in METHODS]
             runs += [(f"{method}, flawed map", damaged, method) for method in ("aasm", "malf")]
             for title, seen, method in runs:
-                labels, results = delineate(model, seen, method)
-                rows += [scored(title, case, labels, truth, r.structure, r) for r in results]
+                out = delineate(model, seen, method)
+                rows += [
+                    scored(title, case, out.labels, truth, r.structure, r) for r in out.structures
+                ]
             if with_peer:
                 cached = CACHE / "peer" / name / f"{case.name}.nii.gz"
                 if not cached.exists():

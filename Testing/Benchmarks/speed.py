@@ -37,7 +37,12 @@ def timed(title, *arguments, repeats=REPEATS):
 def main(name, with_peer, scratch):
     _, training, (case, *_) = next(splits(name))
     rows = [
-        f"{atlas.subject},{DATA / name}/images/{atlas.name}.nii.gz,{DATA / name}/labels/{atlas.name}.nii.gz"
+        ",".join(
+            [
+                atlas.subject,
+                *(f"{DATA / name / k / atlas.name}.nii.gz" for k in ("images", "labels")),
+            ]
+        )
         for atlas in training.cases
     ]
     table, model, output = (

@@ -31,8 +31,8 @@ class AtlasBank:
         )
         return cls(*map(np.array, zip(*warped, strict=True)))
 
-    def nearest(self, alignment: Alignment, count: int, among: Array | None = None) -> "AtlasBank":
-        """The atlases that look most like the scan where the structures lie."""
+    def nearest(self, alignment: Alignment, count: int, among: Array | None = None) -> Array:
+        """The numbers of the atlases that look most like the scan where the structures lie."""
         among = np.arange(len(self.images)) if among is None else among
         if len(among) > count:
             voxels = nearest_voxels(self.images.shape[1:], alignment.template_indices).ravel()
@@ -41,9 +41,12 @@ class AtlasBank:
             theirs = self.images.reshape(len(self.images), -1)[:, voxels[near]][among]
             errors = np.abs(theirs / GREY_LEVELS_PER_UNIT - alignment.image.array.ravel()[near])
             among = among[np.argsort(errors.sum(axis=1), kind="stable")[:count]]
-        if len(among) == len(self.images):
+        return np.sort(among)
+
+    def subset(self, chosen: Array) -> "AtlasBank":
+        if len(chosen) == len(self.images):
             return self
-        return AtlasBank(self.images[among], self.classes[among])
+        return AtlasBank(self.images[chosen], self.classes[chosen])
 
 
 def _into_template(grid: Grid, alignment: Alignment, classes: Image) -> tuple[Array, Array]:

@@ -7,20 +7,16 @@ import numpy as np
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial import KDTree
 
+from shapeseg.atlas.context import build_context, context_grid
 from shapeseg.atlas.intensity import IntensityScale
-from shapeseg.atlas.template import Alignment, Template
-from shapeseg.geometry.alignment import align_shapes, fit_similarity
+from shapeseg.atlas.template import Alignment, Template, TemplateSettings
 from shapeseg.imaging.image import Array, Grid, Image, transform_points
-from shapeseg.imaging.resample import field_of_view, interpolate, resample
+from shapeseg.imaging.resample import interpolate, resample
 from shapeseg.parallel import parallel_map
 from shapeseg.progress import Progress
-from shapeseg.registration.affine import Pose, locate
 from shapeseg.registration.deformable import RegistrationSettings, register
 
-CONTEXT_MARGIN_MM = 50.0
-_CONTEXT_VOXELS = 30_000
-_REGION_VOXELS = 1_500_000
-_MARGIN_VOXELS = 7
+_TYPICAL_GREY = 0.6
 _SPLINE_LANDMARKS = 400
 
 
@@ -37,54 +33,51 @@ def build_template(
     scans: Sequence[Image],
     points_lps: Array,
     weights: Array,
+    starts: Sequence[Array],
     intensity: IntensityScale,
-    settings: RegistrationSettings,
+    settings: TemplateSettings,
+    registration: RegistrationSettings,
     progress: Progress,
 ) -> BuiltTemplate:
-    """The scans' landmarks are (cases, n, d), with weights (cases, n)."""
+    """Landmarks are (cases, n, d) with weights (cases, n); ``starts`` are the scans' rough poses."""
     progress.report("Building the template")
     native_mm = float(np.median([np.prod(s.grid.spacing_mm) ** (1 / s.grid.ndim) for s in scans]))
-    mean = align_shapes(points_lps, weights).mean(axis=0)
-    starts = [fit_similarity(mean, *case) for case in zip(points_lps, weights, strict=True)]
-    context, coverage, poses = _context(scans, intensity, starts, mean, native_mm)
+    finest_mm = settings.spacing_mm or native_mm
+    _, mean = _placed(points_lps, weights, starts)
+    low, high = mean.min(axis=0) - settings.context_mm, mean.max(axis=0) + settings.context_mm
+    wide = context_grid(scans, starts, low, high, settings.context_voxels, 1.5 * finest_mm)
+    context, coverage, poses = build_context(scans, starts, intensity, wide)
     matrices = [pose.template_to_scan for pose in poses]
-    placed = np.array(
-        [transform_points(np.linalg.inv(m), p) for m, p in zip(matrices, points_lps, strict=True)]
-    )
-    mean = np.einsum("cnd,cn->nd", placed, weights) / weights.sum(axis=0)[:, None]
-    grid = _region(placed, native_mm)
+    placed, mean = _placed(points_lps, weights, matrices)
+    grid = _region(placed, finest_mm, settings)
     focus = _focus(grid, mean)
 
     def by_landmarks(case: int) -> Array:
         seen = weights[case] > 0
-        array = _splined(
-            intensity.apply(scans[case]), grid, mean[seen], placed[case, seen], matrices[case]
-        )
-        return (
-            array
-            if intensity.window_hu
-            else array * (0.6 / (np.average(array, weights=focus) + 1e-6))
-        )
+        scaled = intensity.apply(scans[case])
+        array = _splined(scaled, grid, mean[seen], placed[case, seen], matrices[case])
+        if intensity.window_hu:
+            return array
+        return array * (_TYPICAL_GREY / (np.average(array, weights=focus) + 1e-6))
 
     cases = range(len(scans))
     warped = parallel_map(by_landmarks, cases, progress.part(0.1, 0.2), "Building the template")
     first = Image(np.mean(warped, axis=0), grid)
 
     def by_image(array: Array) -> Array:
-        field = register(first, array, np.ones(grid.shape), replace(settings, search_reach=0))
+        field = register(first, array, np.ones(grid.shape), replace(registration, search_reach=0))
         shifts = resample(field, grid).array / np.float32(grid.spacing_mm[0])
         array = interpolate(array, np.indices(grid.shape, np.float32) + shifts)
         return intensity.match(array, first.array, focus)
 
     warped = parallel_map(by_image, warped, progress.part(0.2, 0.55), "Building the template")
     image = first.with_array(np.mean(warped, axis=0))
-    template = Template(image, focus, context, coverage, intensity, settings)
+    template = Template(image, focus, context, coverage, intensity, registration)
 
     def as_if_unseen(case: int) -> Alignment:
         others = image.array + (image.array - warped[case]) / (len(scans) - 1)
-        return replace(template, image=image.with_array(others)).deform(
-            intensity.apply(scans[case]), poses[case]
-        )
+        without = replace(template, image=image.with_array(others))
+        return without.deform(intensity.apply(scans[case]), poses[case])
 
     alignments = parallel_map(
         as_if_unseen, cases, progress.part(0.55, 1), "Registering the atlases"
@@ -92,71 +85,18 @@ def build_template(
     return BuiltTemplate(template, mean, alignments)
 
 
-def _context(
-    scans: Sequence[Image],
-    intensity: IntensityScale,
-    starts: list[Array],
-    mean: Array,
-    native_mm: float,
-) -> tuple[Image, Array, list[Pose]]:
-    """The coarse mean of all around the structures, its coverage, and the scans' affine poses."""
-    views = [
-        scan.grid.moved(np.linalg.inv(m)).corners_lps for m, scan in zip(starts, scans, strict=True)
-    ]
-    low = np.maximum(np.median(np.min(views, axis=1), axis=0), mean.min(axis=0) - CONTEXT_MARGIN_MM)
-    high = np.minimum(
-        np.median(np.max(views, axis=1), axis=0), mean.max(axis=0) + CONTEXT_MARGIN_MM
-    )
-    spacing_mm = max((np.prod(high - low) / _CONTEXT_VOXELS) ** (1 / len(low)), 1.5 * native_mm)
-    grid = Grid.covering(np.array([low, high]), spacing_mm)
-
-    def shrunk(scan: Image) -> Image:
-        """The scan and where it is not masked. The edge of a mask, as of a stripped brain, would
-        otherwise be taken for the scalp of a whole head."""
-        scaled, coarse = (
-            intensity.apply(scan),
-            scan.grid.coarser(np.maximum(spacing_mm / 2 / scan.grid.spacing_mm, 1)),
-        )
-        unmasked = (scaled.array > 0) | bool(intensity.window_hu)
-        return Image(
-            np.stack(
-                [resample(scan.with_array(a), coarse).array for a in (scaled.array, unmasked)]
-            ),
-            coarse,
-        )
-
-    small = parallel_map(shrunk, scans)
-
-    def averaged(matrices: Sequence[Array]) -> tuple[Image, Array]:
-        pairs = [(image, grid.moved(matrix)) for image, matrix in zip(small, matrices, strict=True)]
-        arrays, unmasked = np.stack([resample(*pair).array for pair in pairs], axis=1)
-        seen = (unmasked > 0.95) & [field_of_view(image.grid, placed) for image, placed in pairs]
-        image = Image(np.average(arrays, axis=0, weights=seen + 0.01).astype(np.float32), grid)
-        return image, seen.mean(axis=0, dtype=np.float32)
-
-    for _ in range(2):
-        context, coverage = averaged(starts)
-        poses = [
-            locate(context, coverage, s.with_array(s.array[0]), m)
-            for s, m in zip(small, starts, strict=True)
-        ]
-        size = np.exp(
-            np.mean([np.linalg.slogdet(pose.template_to_scan)[1] for pose in poses]) / grid.ndim
-        )
-        unscale = np.diag([1 / size] * grid.ndim + [1])
-        poses = [Pose(pose.template_to_scan @ unscale, pose.match) for pose in poses]
-        starts = [pose.template_to_scan for pose in poses]
-    return *averaged(starts), poses
+def _placed(points_lps: Array, weights: Array, poses: Sequence[Array]) -> tuple[Array, Array]:
+    """Each case's landmarks in the template's frame, and their mean."""
+    placed = np.array(list(map(transform_points, np.linalg.inv(poses), points_lps)))
+    return placed, np.einsum("cnd,cn->nd", placed, weights) / weights.sum(axis=0)[:, None]
 
 
-def _region(placed: Array, native_mm: float) -> Grid:
-    """All that the atlases' structures reach, at the scans' resolution if that is affordable."""
+def _region(placed: Array, spacing_mm: float, settings: TemplateSettings) -> Grid:
+    """All that the atlases' structures reach, at the given spacing if that is affordable."""
     points = placed.reshape(-1, placed.shape[-1])
-    extent = np.ptp(points, axis=0)
-    spacing_mm = native_mm
-    while np.prod(extent / spacing_mm + 2 * _MARGIN_VOXELS) > _REGION_VOXELS:
+    while np.prod(np.ptp(points, axis=0) / spacing_mm + 2 * settings.margin) > settings.voxels:
         spacing_mm *= 1.05
-    return Grid.covering(points, spacing_mm, _MARGIN_VOXELS * spacing_mm)
+    return Grid.covering(points, spacing_mm, settings.margin * spacing_mm)
 
 
 def _focus(grid: Grid, mean: Array) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from shapeseg.imaging.image import Image
+from shapeseg.imaging.image import Array, Image
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Case:
     subject: str
     read_image: Callable[[], Image]
     read_labels: Callable[[], Image]
+    read_landmarks: Callable[[], dict[str, Array]] = dict
+    """Named points, in LPS."""
 
 
 @dataclass(frozen=True)

@@ -23,12 +23,14 @@ class CorrectorSettings:
         hidden: The widths of each classifier's hidden layers.
         rows: The most voxels that a stage learns from.
         passes: How often a classifier sees each of them, on average.
+        absence: Also learn from atlases with structures painted over, to drop missing ones.
     """
 
     factors: tuple[float, ...] = (2, 2, 1)
     hidden: tuple[int, ...] = (128, 64)
     rows: int = 600_000
     passes: float = 3.0
+    absence: bool = True
 
 
 @dataclass(frozen=True, eq=False)

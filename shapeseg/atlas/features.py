@@ -11,7 +11,7 @@ from shapeseg.imaging.patches import Padding, cross, cube
 from shapeseg.imaging.resample import coarsen, interpolate, nearest_voxels
 from shapeseg.parallel import parallel_map
 
-_BORDER = 9
+_BORDER = 12
 _WAVES = 2
 _GREY_CELL = 0.025
 _SPACE_CELL = 8
@@ -45,10 +45,12 @@ class Features:
     def __init__(self, scene: Scene, opinion: Array) -> None:
         image, ndim = scene.image.array, scene.image.grid.ndim
         self._padding = padding = Padding(image.shape, _BORDER)
-        near, axes = cube(1, ndim), cross(ndim)
+        # A slice can afford wider patches than a volume.
+        radius = 1 if ndim > 2 else 2
+        near, axes, ring = cube(radius, ndim), cross(ndim), cube(2 * radius, ndim)
         fine, medium = parallel_map(lambda sigma: smooth(image, sigma), (0.9, 2.0))
         texture = np.sqrt(smooth(np.square(image - fine), 1.5))
-        ring = cube(2, ndim)[np.abs(cube(2, ndim)).sum(axis=1) <= 3]
+        ring = ring[np.abs(ring).sum(axis=1) <= 2 * radius + 1]
         grey = [(image, ring), (fine, 3 * near), (medium, np.r_[6 * near, 9 * axes])]
         self.intensities = sum(len(steps) for _, steps in grey)
         inside = 1 - opinion[0]

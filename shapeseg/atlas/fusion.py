@@ -99,7 +99,7 @@ class _Matcher:
         patch = cube(settings.patch_radius, ndim)
         frame = Padding((1,) * ndim, settings.patch_radius + settings.search_radius)
         patches = frame.voxels(cube(settings.search_radius, ndim)[:, None] + patch)
-        boxes = np.eye(np.prod(frame.padded_shape), dtype=np.float32)[patches].sum(axis=1)
+        boxes = np.eye(int(np.prod(frame.padded_shape)), dtype=np.float32)[patches].sum(axis=1)
         return cls(
             patches, boxes, (1 - np.abs(patch) / (settings.patch_radius + 1)).prod(axis=1), settings
         )

@@ -29,10 +29,14 @@ class IntensityScale:
         reach = max(high - low, 100.0)
         return cls((max(middle - reach, least), min(middle + reach, most)))
 
-    def suits(self, image: Image) -> bool:
-        """Whether the scan is CT if the atlases are, and otherwise is not."""
+    def doubt(self, image: Image) -> str | None:
+        """What is wrong, if the atlases are CT and the scan is not, or the reverse."""
         darkest = np.percentile(thinned(image.array), 1)
-        return bool(darkest < _FAT_HU if self.window_hu else darkest > _AIR_HU)
+        if self.window_hu and darkest > _FAT_HU:
+            return "the model is for CT, and the scan's values are not Hounsfield units"
+        if not self.window_hu and darkest < _AIR_HU:
+            return "the scan is a CT, and the model is not for CT"
+        return None
 
     def apply(self, image: Image) -> Image:
         if self.window_hu:
@@ -44,7 +48,7 @@ class IntensityScale:
         return image.with_array(array.clip(0, 1 if self.window_hu else 2, out=array))
 
     def match(self, array: Array, template: Array, weights: Array) -> Array:
-        """Remove the bias field, gain and offset by which a scan differs from the warped template."""
+        """Remove the bias field, gain and offset by which a scan differs from its template."""
         if self.window_hu:
             return array
         thin = (slice(None, None, 3),) * array.ndim

@@ -6,12 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapeseg.atlas.template import Alignment, Template
+from shapeseg.errors import ShapeSegError
 from shapeseg.imaging.image import Array, Image
 
 _LEAST_POSE_MATCH = 0.6  # of the atlases' median
 _LEAST_WARP_MATCH = 0.5  # of the atlases' median, as Fisher's z
 _LEAST_IN_VIEW = 0.08
 _LEAST_VOLUME = 0.05  # of the smallest in the atlases
+
+
+def refusal(doubt: str) -> ShapeSegError:
+    return ShapeSegError(
+        f"The scan does not look like what the model learned: {doubt}. "
+        "Choose another model, or force the segmentation if you are sure."
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +47,8 @@ class Expectations:
             np.where(volumes > 0, volumes, np.inf).min(axis=0),
         )
 
-    def doubt(self, scan: Image, template: Template, alignment: Alignment) -> str | None:
+    def doubt(self, template: Template, alignment: Alignment) -> str | None:
         """Why the scan should be refused, if it should."""
-        if not template.intensity.suits(scan):
-            if template.intensity.window_hu:
-                return "the model is for CT, and the scan's values are not Hounsfield units"
-            return "the scan is a CT, and the model is not for CT"
         if alignment.pose.match < _LEAST_POSE_MATCH * self.pose_match:
             return "the anatomy was not found in it"
         if alignment.focus.sum() < _LEAST_IN_VIEW * template.focus.sum():

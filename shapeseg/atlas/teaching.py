@@ -45,10 +45,8 @@ def train_corrector(
 
     The next stage then learns from opinions as flawed as those on a new scan.
     """
-    lessons = [
-        *lessons,
-        *parallel_map(partial(_erased, lessons), range(len(lessons) // _ERASED_EVERY)),
-    ]
+    erased = range(len(lessons) // _ERASED_EVERY if settings.absence else 0)
+    lessons = [*lessons, *parallel_map(partial(_erased, lessons), erased)]
     stages: list[Stage] = []
     for factor in progress.each("Training the corrector", settings.factors):
         if stages:

@@ -16,15 +16,31 @@ _SMALL_TILT_COSINE = np.cos(np.radians(18))
 _SAME_SPACING = 1.2
 
 
+@dataclass(frozen=True)
+class TemplateSettings:
+    """
+    Attributes:
+        spacing_mm: The finest spacing to work at. None takes the atlases' own.
+        voxels: The most that the template may have; its spacing grows to keep to that.
+        margin: Voxels around the structures.
+        context_mm: How far around the structures the context reaches.
+    """
+
+    spacing_mm: float | None = None
+    voxels: int = 1_500_000
+    margin: int = 7
+    context_mm: float = 50.0
+    context_voxels: int = 30_000
+
+
 @dataclass(frozen=True, eq=False)
 class Alignment:
     """A scan's region of interest, and where each of its points lies in the template.
 
     ``image`` is on the template's intensity scale and its axes follow the template's. ``seen``
-    marks its voxels within the scan, and ``focus`` those near a boundary.
-    A point x goes to ``inv(pose) @ (x + field(x))``;
-    ``template_indices`` holds that place for each voxel. ``match`` is the correlation of local
-    contrast with the warped template, around the structures.
+    marks its voxels within the scan, and ``focus`` those near a boundary. A point x goes to
+    ``inv(pose) @ (x + field(x))``; ``template_indices`` holds that place for each voxel. ``match``
+    is the correlation of local contrast with the warped template, around the structures.
     """
 
     image: Image
@@ -53,9 +69,10 @@ class Template:
     intensity: IntensityScale
     registration: RegistrationSettings
 
-    def align(self, scan: Image) -> Alignment:
+    def align(self, scan: Image, start: Array | None = None) -> Alignment:
+        """``start`` is a rough pose; without one the whole scan is searched."""
         scaled = self.intensity.apply(scan)
-        return self.deform(scaled, locate(self.context, self.coverage, scaled))
+        return self.deform(scaled, locate(self.context, self.coverage, scaled, start))
 
     def deform(self, scaled: Image, pose: Pose) -> Alignment:
         """The rest of the alignment, for a scan whose intensities are scaled and pose is known."""
@@ -89,19 +106,14 @@ def working_grid(template: Grid, template_to_scan: Array, scan: Grid) -> Grid:
         is_native = np.abs(np.log(scan.spacing_mm[nearest] / spacing_mm)) < np.log(_SAME_SPACING)
         spacing_mm = np.where(is_native, scan.spacing_mm[nearest], spacing_mm)
     axes_mm = directions * spacing_mm
-    corners = transform_points(template_to_scan, template.corners_lps) - scan.to_lps(
-        [0] * scan.ndim
-    )
-    # The face centres, unlike the corners, do not swell the grid when the template is tilted.
-    steps = np.linalg.solve(axes_mm, corners.T).T
-    half = np.linalg.norm(
-        np.linalg.solve(axes_mm, template_to_scan[:-1, :-1] @ template.axes_mm), axis=1
-    )
+    origin, placed = scan.index_to_lps[:-1, -1], template.moved(template_to_scan)
+    # Lengths of the template's axes, unlike its corners, do not swell the grid when it is tilted.
+    half = np.linalg.norm(np.linalg.solve(axes_mm, placed.axes_mm), axis=1)
     half = half * (np.array(template.shape) - 1) / 2
-    start = steps.mean(axis=0) - half
+    start = np.linalg.solve(axes_mm, placed.centre_lps - origin) - half
     start = np.where(is_native, start.round(), start)
     shape = tuple(np.ceil(2 * half + 1).astype(int).tolist())
-    return Grid(shape, affine_matrix(axes_mm, scan.to_lps([0] * scan.ndim) + axes_mm @ start))
+    return Grid(shape, affine_matrix(axes_mm, origin + axes_mm @ start))
 
 
 def _correlation(stack: Image) -> float:

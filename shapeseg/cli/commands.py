@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from shapeseg import api
-from shapeseg.io.atlases import read_atlases
 from shapeseg.io.files import check_writable
 from shapeseg.io.scans import check_image_ending
 from shapeseg.presets.results import StructureResult
@@ -26,7 +25,7 @@ def demo(output: Path) -> None:
 def train(
     atlases: Path, output: Path, preset: str, structures: list[int] | None, paper: bool
 ) -> None:
-    found = read_atlases(atlases, structures)
+    found = api.find_atlases(atlases, preset, structures)
     check_writable(output, found.files)
     with _progress_bar() as progress:
         model = api.train(found, preset=preset, paper=paper, progress=progress)
@@ -48,6 +47,19 @@ def segment(
     if surfaces:
         result.save_surfaces(surfaces)
     _print_table(result.structures)
+    for name, point in result.landmarks_lps.items():
+        print(f"{name} at LPS ({', '.join(f'{part:.0f}' for part in point)}) mm")
+    for note in result.notes:
+        print(note)
+
+
+def measure(
+    model: Path, image: Path, labels: Path, output: Path, height: float | None, level: int | None
+) -> None:
+    check_writable(output, [model, image, labels])
+    table = api.load_model(model).measure(image, labels, height, level)
+    table.save(output)
+    print(f"Wrote {len(table.rows)} row{'s' * (len(table.rows) > 1)} to {output}.")
 
 
 def _print_table(results: Sequence[StructureResult]) -> None:

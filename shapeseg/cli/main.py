@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from shapeseg import __version__
@@ -36,59 +36,39 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"shapeseg {__version__}")
     verbs = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def verb(name: str, purpose: str, output: str, **options: object) -> argparse.ArgumentParser:
+    def verb(name: str, purpose: str, **inputs: str) -> Callable[..., object]:
+        """Add a command with its input paths, and return the means to add its options."""
         command = verbs.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
-        command.add_argument("-o", "--output", type=Path, help=output, **options)  # type: ignore[arg-type]
-        return command
+        for key, meaning in inputs.items():
+            command.add_argument(key, type=Path, metavar=key.upper(), help=meaning)
+        return command.add_argument
 
-    verb(
-        "demo",
-        "train and segment on phantoms",
-        "folder for the results (%(default)s)",
-        default="shapeseg-demo",
-        metavar="DIR",
-    )
+    output: dict[str, object] = {"type": Path, "required": True}
+    scan = {"model": "model file", "image": "NIfTI, NRRD or MetaImage file, or DICOM folder"}
 
-    train = verb(
+    add = verb("demo", "train and segment on phantoms")
+    add("-o", "--output", type=Path, default="shapeseg-demo", metavar="DIR", help="%(default)s")
+
+    add = verb(
         "train",
         "learn a model from labelled scans",
-        "model file to write",
-        required=True,
-        metavar="MODEL",
+        atlases="folder with images/ and labels/, BIDS folder, or CSV with subject, image and labels",
     )
-    train.add_argument(
-        "atlases",
-        type=Path,
-        metavar="ATLASES",
-        help="folder with images/ and labels/, or CSV table with subject, image and labels",
-    )
-    train.add_argument("--preset", choices=PRESETS, default=PRESETS[0], help="kind of anatomy")
-    train.add_argument(
-        "--structures",
-        type=_label_values,
-        metavar="52,51",
-        help="label values to learn (default: those in dataset.json, else all)",
-    )
-    train.add_argument("--paper", action="store_true", help="use the papers' published parameters")
+    add("-o", "--output", **output, metavar="MODEL", help="model file to write")
+    add("--preset", choices=PRESETS, default=PRESETS[0], help="kind of anatomy (%(default)s)")
+    add("--structures", type=_label_values, metavar="52,51", help="label values to learn")
+    add("--paper", action="store_true", help="use the papers' published parameters")
 
-    segment = verb(
-        "segment",
-        "segment a scan",
-        "label map to write: .nii.gz, .nii, .nrrd or .mha",
-        required=True,
-        metavar="LABELS",
-    )
-    segment.add_argument("model", type=Path, metavar="MODEL", help="model file")
-    segment.add_argument(
-        "image", type=Path, metavar="IMAGE", help="NIfTI, NRRD, MetaImage or DICOM folder"
-    )
-    segment.add_argument("--method", choices=METHODS, help=f"default: {METHODS[0]}")
-    segment.add_argument(
-        "--surfaces", type=Path, metavar="DIR", help="also write a mesh a structure"
-    )
-    segment.add_argument(
-        "--force", action="store_true", help="go on if the scan looks unlike the atlases"
-    )
+    add = verb("segment", "segment a scan", **scan)
+    add("-o", "--output", **output, metavar="LABELS", help=".nii.gz, .nii, .nrrd or .mha to write")
+    add("--method", choices=METHODS, help=f"default: {METHODS[0]}")
+    add("--surfaces", type=Path, metavar="DIR", help="also write a mesh for each structure")
+    add("--force", action="store_true", help="go on even if the scan looks unlike the atlases")
+
+    add = verb("measure", "measure a label map", **scan, labels="label map, edited or not")
+    add("-o", "--output", **output, metavar="TABLE.csv", help="table to write")
+    add("--height", type=float, metavar="METRES", help="the patient's, for the muscle index")
+    add("--level", type=int, metavar="SLICE", help="report only this slice, counted from 0")
     return parser
 
 

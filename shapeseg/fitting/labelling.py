@@ -17,13 +17,13 @@ from shapeseg.parallel import parallel_map
 class Claim:
     """A structure's bid for voxels. Without a surface, it bids wherever its belief exceeds 1/2.
 
-    With one, it bids for the inside; within ``slack_mm`` of the surface the belief decides.
+    With one, it bids for the inside; unless it is firm, the belief decides within a voxel of it.
     """
 
     value: int
     belief: Image
     surface: Surface | None = None
-    slack_mm: float = 0.0
+    is_firm: bool = True
 
 
 def draw_labels(claims: Sequence[Claim], grid: Grid) -> Image:
@@ -49,11 +49,12 @@ def _bid(claim: Claim, grid: Grid) -> tuple[Box, Array]:
         box = grid.box_around(claim.belief.grid.to_lps(places), claim.belief.grid.spacing_mm.max())
         belief = resample(claim.belief, grid.crop(box)).array
         return box, belief * (belief > 0.5)
-    box = grid.box_around(claim.surface.points_lps, claim.slack_mm)
+    slack_mm = 0.0 if claim.is_firm else float(claim.belief.grid.spacing_mm.mean())
+    box = grid.box_around(claim.surface.points_lps, slack_mm)
     belief, inside = (
         resample(claim.belief, grid.crop(box)).array,
         rasterise(claim.surface, grid.crop(box)),
     )
-    slack = np.rint(claim.slack_mm / grid.spacing_mm).astype(int)
+    slack = np.rint(slack_mm / grid.spacing_mm).astype(int)
     wanted = (dilate(inside, slack) & (belief > 0.5)) | ~dilate(~inside, slack)
     return box, wanted * (belief + np.float32(1e-3))

@@ -36,6 +36,14 @@ class LoopSettings:
 
 
 @dataclass(frozen=True, eq=False)
+class Pins:
+    """Landmarks whose places are known: their indices, and those places."""
+
+    landmarks: Array
+    points_lps: Array
+
+
+@dataclass(frozen=True, eq=False)
 class Step:
     points_lps: Array
     level: int
@@ -50,6 +58,7 @@ def fit_steps(
     trust: Trust,
     settings: LoopSettings,
     guide: Guide | None = None,
+    pins: Pins | None = None,
 ) -> Iterator[Step]:
     """Yields the shape after each iteration, coarse to fine."""
     points, total = start_lps, sum(settings.iterations)
@@ -65,7 +74,14 @@ def fit_steps(
                 precision = precision * _inliers(lengths, topology.spans, settings.outlier_scale)
             if not precision.any():
                 return
+            if pins:
+                targets[pins.landmarks], precision[pins.landmarks] = (
+                    pins.points_lps,
+                    precision.max(),
+                )
             points, before = model.fit(targets, precision), points
+            if pins:
+                points[pins.landmarks] = pins.points_lps
             done = sum(settings.iterations[level + 1 :]) + iteration + 1
             yield Step(points, level, done / total)
             if np.linalg.norm(points - before, axis=1).mean() < settings.tolerance_mm:

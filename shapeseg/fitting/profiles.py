@@ -1,4 +1,4 @@
-"""Grey-value profiles across the boundary, and the search for the best match (AASM, section 2.3)."""
+"""Grey-value profiles across the boundary, and the search along them (AASM, section 2.3)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -73,7 +73,7 @@ class ProfileModel:
 
 
 class ProfileSearch:
-    """A profile model at work on one image."""
+    """A profile model at work on one image, for all its landmarks or the first so many."""
 
     def __init__(self, model: ProfileModel, image: Image) -> None:
         self._model = model
@@ -86,7 +86,8 @@ class ProfileSearch:
         steps = _steps(settings.half_length + settings.reach, model.step_mm, level)
         line = along_normals(self._images[level], points, normals, steps)
         profiles = _described(sliding_window_view(line, 2 * settings.half_length + 1, 1), settings)
-        whitened = (profiles - model.means[level][:, None]) @ model.whitening[level]
+        own = (level, slice(len(points)))
+        whitened = (profiles - model.means[own][:, None]) @ model.whitening[own]
         costs = np.einsum("nsk,nsk->ns", whitened, whitened)
         shifts = _steps(settings.reach, model.step_mm, level)
         best = costs.min(axis=1, keepdims=True)

@@ -141,7 +141,9 @@ class Image:
         return Image(array, self.grid)
 
     def crop(self, box: Box) -> "Image":
-        return Image(self.array[(..., *box)], self.grid.crop(box))
+        return Image(
+            self.array[(slice(None),) * (self.array.ndim - len(box)) + box], self.grid.crop(box)
+        )
 
     def moved(self, matrix: Array) -> "Image":
         return Image(self.array, self.grid.moved(matrix))

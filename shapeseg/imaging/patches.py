@@ -33,10 +33,6 @@ class Padding:
         """Flat, with the edge values continued."""
         return np.pad(array, self.border, "edge").ravel()
 
-    def unpad(self, flat: Array) -> Array:
-        inner = (slice(self.border, -self.border),) * len(self.shape)
-        return flat.reshape(*flat.shape[:-1], *self.padded_shape)[(..., *inner)]
-
     def voxels(self, indices: Array) -> Array:
         return self.offsets(indices + self.border)
 

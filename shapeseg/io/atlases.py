@@ -3,7 +3,9 @@
 import csv
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -11,56 +13,93 @@ import numpy as np
 from shapeseg.atlas.cases import AtlasSet, Case, named_structures
 from shapeseg.errors import ShapeSegError
 from shapeseg.imaging.image import Image
+from shapeseg.imaging.resample import resample_labels
+from shapeseg.io.bids import is_bids, masked_scans
 from shapeseg.io.files import PathLike
-from shapeseg.io.scans import read_image, scan_name
+from shapeseg.io.markups import read_points
+from shapeseg.io.scans import LARGEST_LABEL, read_image, read_labels, scan_name
+from shapeseg.io.text import read_text
 
 _FOLDER_PAIRS = (("images", "labels"), ("imagesTr", "labelsTr"))
 _COLUMNS = ("subject", "image", "labels")
-_LARGEST_LABEL = np.iinfo(np.uint16).max
-_Entry = tuple[str, str, Path, Path]  # name, subject, image, labels
 
 
-def read_atlases(source: PathLike, structures: Sequence[int] | None = None) -> AtlasSet:
-    """An atlas folder or CSV table.
+@dataclass(frozen=True)
+class _Entry:
+    """``labels`` is one label map, or the masks of values 1, 2... in turn."""
 
-    The structures are the given values, else those that ``dataset.json`` names, else all.
+    name: str
+    subject: str
+    image: Path
+    labels: Path | tuple[Path, ...]
+    landmarks: Path | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        labels = self.labels if isinstance(self.labels, tuple) else (self.labels,)
+        return [self.image, *labels, *filter(None, [self.landmarks])]
+
+    def case(self) -> Case:
+        labels = self.labels
+        return Case(
+            self.name,
+            self.subject,
+            partial(read_image, self.image),
+            partial(_merged, labels) if isinstance(labels, tuple) else partial(read_labels, labels),
+            partial(read_points, self.landmarks) if self.landmarks else dict,
+        )
+
+
+def read_atlases(
+    source: PathLike, structures: Sequence[int] | None = None, fixed_names: Sequence[str] = ()
+) -> AtlasSet:
+    """An atlas folder, BIDS folder or CSV table.
+
+    The structures are the given values, else those that have names, else all. ``fixed_names``
+    belong to the given values, or to 1, 2...; without them ``dataset.json`` names the values.
     """
     path = Path(source)
     if not path.exists():
         raise ShapeSegError(f"{path} does not exist. Give an atlas folder or CSV table.")
-    entries = _folder_entries(path) if path.is_dir() else _table_entries(path)
-    cases = [
-        Case(name, subject, partial(read_image, image), partial(read_labels, labels))
-        for name, subject, image, labels in entries
-    ]
     description = (path if path.is_dir() else path.parent) / "dataset.json"
-    names = _names(description)
-    values = (
-        structures
-        or names
-        or sorted(
-            {int(value) for case in cases for value in np.unique(case.read_labels().array)} - {0}
-        )
-    )
+    if is_bids(path):
+        entries, names = _bids_entries(path)
+    else:
+        entries = _folder_entries(path) if path.is_dir() else _table_entries(path)
+        names = {} if fixed_names else _names(description)
+    if fixed_names:
+        names = dict(zip(structures or count(1), fixed_names, strict=False))
+    cases = tuple(entry.case() for entry in entries)
+    labelled = (int(value) for case in cases for value in np.unique(case.read_labels().array))
+    values = structures or names or sorted(set(labelled) - {0})
     chosen = {value: names.get(value, f"Structure {value}") for value in values}
     if not chosen:
-        raise ShapeSegError(f"The label maps of {path} are empty. Label at least one structure.")
-    if not all(0 < value <= _LARGEST_LABEL for value in chosen):
-        raise ShapeSegError(f"Structure values go from 1 to {_LARGEST_LABEL}, not {list(chosen)}.")
-    files = (path, description, *(file for entry in entries for file in entry[2:]))
-    return AtlasSet(tuple(cases), named_structures(chosen), files)
+        raise ShapeSegError(f"{path} has no labelled scan. Label at least one structure.")
+    if not all(0 < value <= LARGEST_LABEL for value in chosen):
+        raise ShapeSegError(f"Structure values go from 1 to {LARGEST_LABEL}, not {list(chosen)}.")
+    files = (path, description, *(file for entry in entries for file in entry.files))
+    return AtlasSet(cases, named_structures(chosen), files)
 
 
-def read_labels(path: PathLike) -> Image:
-    labels = read_image(path)
-    with np.errstate(invalid="ignore"):
-        whole = labels.array.round().astype(np.uint16)
-    if not np.abs(labels.array - whole).max() < 1e-3:
-        raise ShapeSegError(
-            f"{path} is not a label map: its values are not all whole numbers from 0 to "
-            f"{_LARGEST_LABEL}. If it was resampled, do so again with nearest neighbours."
-        )
-    return labels.with_array(whole)
+def _bids_entries(root: Path) -> tuple[list[_Entry], dict[int, str]]:
+    """Kinds of mask are numbered from the largest, so that one within another is drawn last."""
+    scans = masked_scans(root)
+    sizes = {
+        kind: np.count_nonzero(read_image(path).array) for kind, path in scans[0].masks.items()
+    }
+    kinds = sorted(sizes, key=lambda kind: -sizes[kind])
+    entries = [
+        _Entry(s.name, s.subject, s.image, tuple(s.masks[kind] for kind in kinds)) for s in scans
+    ]
+    return entries, dict(enumerate(kinds, 1))
+
+
+def _merged(masks: Sequence[Path]) -> Image:
+    images = [read_image(path) for path in masks]
+    labels = np.zeros(images[0].grid.shape, np.uint16)
+    for value, image in enumerate(images, 1):
+        labels[resample_labels(image, images[0].grid).array > 0.5] = value
+    return images[0].with_array(labels)
 
 
 def _folder_entries(root: Path) -> list[_Entry]:
@@ -81,7 +120,7 @@ def _folder_entries(root: Path) -> list[_Entry]:
         raise ShapeSegError(
             f"{found} has no partner of the same name in {root / other}. Add it, or move this away."
         )
-    return [(name, name, images[name], labels[name]) for name in sorted(images)]
+    return [_Entry(name, name, images[name], labels[name]) for name in sorted(images)]
 
 
 def _scans_in(folder: Path) -> dict[str, Path]:
@@ -94,7 +133,7 @@ def _scans_in(folder: Path) -> dict[str, Path]:
 
 
 def _table_entries(table: Path) -> list[_Entry]:
-    lines = _text(table).splitlines()
+    lines = read_text(table).splitlines()
     for delimiter in ",;\t":
         rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter)]
         headers = [n for n, row in enumerate(rows) if set(_COLUMNS) <= {c.lower() for c in row}]
@@ -107,16 +146,19 @@ def _table_entries(table: Path) -> list[_Entry]:
         if not any(row):
             continue
         cells = dict(zip(header, row, strict=False))
-        subject, *files = (cells.get(column, "") for column in _COLUMNS)
-        paths = [table.parent / file.replace("\\", "/") for file in files]
-        for column, file, path in zip(_COLUMNS[1:], files, paths, strict=True):
-            if not file or not path.exists():
+        files = {column: cells.get(column, "") for column in ("image", "labels", "landmarks")}
+        paths = {c: table.parent / file.replace("\\", "/") for c, file in files.items() if file}
+        for column in sorted({"image", "labels", *paths}):
+            if not (column in paths and paths[column].exists()):
                 raise ShapeSegError(
-                    f"{table}, line {number}: the {column} file '{file}' does not exist. "
+                    f"{table}, line {number}: the {column} file '{files[column]}' does not exist. "
                     "Give a full path, or one from the table's folder."
                 )
-        name = scan_name(paths[0]) or paths[0].name
-        entries.append((name, subject or name, paths[0], paths[1]))
+        name = scan_name(paths["image"]) or paths["image"].name
+        subject = cells.get("subject") or name
+        entries.append(
+            _Entry(name, subject, paths["image"], paths["labels"], paths.get("landmarks"))
+        )
     return entries
 
 
@@ -125,7 +167,7 @@ def _names(description: Path) -> dict[int, str]:
     if not description.is_file():
         return {}
     try:
-        labels = json.loads(_text(description))["labels"].items()
+        labels = json.loads(read_text(description))["labels"].items()
         names = dict((int(k), str(v)) if k.strip().isdigit() else (int(v), k) for k, v in labels)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise ShapeSegError(
@@ -133,10 +175,3 @@ def _names(description: Path) -> dict[int, str]:
             'It should look like {"labels": {"0": "background", "1": "Liver"}}.'
         ) from error
     return {value: name for value, name in names.items() if value != 0}
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise ShapeSegError(f"Cannot read {path} ({error}). Save it as UTF-8 text.") from error

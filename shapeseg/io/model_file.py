@@ -17,26 +17,27 @@ from shapeseg import __version__
 from shapeseg.errors import ShapeSegError
 from shapeseg.imaging.image import Array
 from shapeseg.io.files import PathLike, replacing
-from shapeseg.presets.organs.model import OrganModel
+from shapeseg.presets.registry import PRESETS, Anatomy
 
 FORMAT_VERSION = 1
 _FORMAT = "shapeseg-model"
 _MANIFEST = "manifest.json"
 
 
-def write_model(model: OrganModel, path: PathLike) -> None:
+def write_model(preset: str, model: Anatomy, path: PathLike) -> None:
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         manifest = {
             "format": _FORMAT,
             "format_version": FORMAT_VERSION,
             "written_by": __version__,
-            "preset": "organs",
+            "preset": preset,
             "model": _encoded(model, "model", archive),
         }
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1))
 
 
-def read_model(path: PathLike) -> OrganModel:
+def read_model(path: PathLike) -> tuple[str, Anatomy]:
+    """The preset's name, and what it learned."""
     if not Path(path).is_file():
         raise ShapeSegError(f"There is no model file {path}. Check the path, or train a model.")
     try:
@@ -49,14 +50,14 @@ def read_model(path: PathLike) -> OrganModel:
                     f"{path} was written by ShapeSeg {manifest['written_by']}, in a newer format "
                     f"than this version ({__version__}) reads. Update ShapeSeg."
                 )
-            model: OrganModel = _decoded(manifest["model"], OrganModel, archive)
+            preset = manifest["preset"]
+            return preset, _decoded(manifest["model"], PRESETS[preset].anatomy, archive)
     except OSError as error:
         raise ShapeSegError(f"Cannot read {path}: {error.strerror or error}.") from error
     except (zipfile.BadZipFile, EOFError, KeyError, RuntimeError, TypeError, ValueError) as error:
         raise ShapeSegError(
             f"{path} is damaged, or not a ShapeSeg model. Copy it again, or train a new one."
         ) from error
-    return model
 
 
 def _encoded(value: Any, name: str, archive: zipfile.ZipFile) -> Any:

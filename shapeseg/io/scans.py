@@ -11,6 +11,7 @@ from shapeseg.io.files import PathLike, replacing
 
 WRITABLE_ENDINGS = (".nii.gz", ".nii", ".nrrd", ".mha")
 READABLE_ENDINGS = (".seg.nrrd", *WRITABLE_ENDINGS, ".nhdr", ".mhd")
+LARGEST_LABEL = np.iinfo(np.uint16).max
 
 
 def scan_name(path: Path) -> str | None:
@@ -44,6 +45,18 @@ def read_image(path: PathLike) -> Image:
     axes_mm = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
     array = sitk.GetArrayFromImage(image)
     return Image(array, Grid(array.shape, affine_matrix(axes_mm[:, ::-1], image.GetOrigin())))
+
+
+def read_labels(path: PathLike) -> Image:
+    labels = read_image(path)
+    with np.errstate(invalid="ignore"):
+        whole = labels.array.round().astype(np.uint16)
+    if not np.abs(labels.array - whole).max() < 1e-3:
+        raise ShapeSegError(
+            f"{path} is not a label map: its values are not all whole numbers from 0 to "
+            f"{LARGEST_LABEL}. If it was resampled, do so again with nearest neighbours."
+        )
+    return labels.with_array(whole)
 
 
 def check_image_ending(path: PathLike) -> None:

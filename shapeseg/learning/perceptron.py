@@ -35,7 +35,7 @@ class Perceptron:
         features, targets = draw(16 * BATCH)
         mean, scale = features.mean(axis=0), 1 / (features.std(axis=0) + np.float32(0.02))
         layers = [
-            np.float32(np.pad(rng.normal(0, np.sqrt(1 / a), (a, b)), ((0, 1), (0, 0))))
+            np.pad(rng.normal(0, np.sqrt(1 / a), (a, b)), ((0, 1), (0, 0))).astype(np.float32)
             for a, b in pairwise([features.shape[1], *hidden, targets.shape[1]])
         ]
         moments = [np.zeros((2, *layer.shape), np.float32) for layer in layers]

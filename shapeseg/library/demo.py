@@ -11,10 +11,10 @@ from shapeseg.geometry.metrics import dice
 from shapeseg.io.files import PathLike, replacing
 from shapeseg.io.pictures import write_overlay
 from shapeseg.io.scans import write_image
+from shapeseg.io.tables import Table
 from shapeseg.library.phantoms import organ_phantom, write_cohort
 from shapeseg.progress import Progress, ProgressCallback
 
-_SCORES = "dice.csv"
 _MARKER = ".shapeseg-demo"
 
 
@@ -52,7 +52,5 @@ def run_demo(
         item.name: dice(result.labels.array == item.value, truth.array == item.value)
         for item in model.structures
     }
-    with replacing(root / _SCORES) as scratch:
-        rows = [f"{name},{score:.4f}\n" for name, score in scores.items()]
-        scratch.write_text("".join(["structure,dice\n", *rows]), encoding="utf-8")
+    Table(("structure", "dice"), tuple(scores.items())).save(root / "dice.csv")
     return Demo(result, tuple(scores.values()), root / "overlay.png")

@@ -1,8 +1,6 @@
 """Synthetic scans of four touching, asymmetric organs in a body, with their labels."""
 
-import json
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -11,8 +9,8 @@ from shapeseg.atlas.cases import named_structures
 from shapeseg.imaging.filters import smooth
 from shapeseg.imaging.image import Array, Grid, Image, affine_matrix
 from shapeseg.imaging.resample import resample
-from shapeseg.io.files import PathLike, replacing
-from shapeseg.io.scans import write_image
+from shapeseg.io.files import PathLike
+from shapeseg.library.cohorts import write_atlas_folder
 
 STRUCTURES = named_structures({3: "Lobe", 5: "Bean", 8: "Horn", 12: "Bulb"})
 _HALF_EXTENT_MM = np.array([66.0, 57.0, 51.0])
@@ -77,13 +75,8 @@ def write_cohort(
     folder: PathLike, count: int, rng: np.random.Generator, spacing_mm: float = 1.5
 ) -> None:
     """Write an atlas folder of ``count`` phantoms."""
-    root = Path(folder)
-    for number in range(1, count + 1):
-        for kind, image in zip(("images", "labels"), organ_phantom(rng, spacing_mm), strict=True):
-            write_image(image, root / kind / f"phantom{number:03}.nii.gz")
-    names = {"0": "background"} | {str(item.value): item.name for item in STRUCTURES}
-    with replacing(root / "dataset.json") as scratch:
-        scratch.write_text(json.dumps({"labels": names}, indent=1), encoding="utf-8")
+    cases = (organ_phantom(rng, spacing_mm) for _ in range(count))
+    write_atlas_folder(folder, cases, {item.value: item.name for item in STRUCTURES})
 
 
 def _smooth_noise(grid: Grid, rng: np.random.Generator, channels: int, step_mm: float) -> Array:

@@ -1,11 +1,11 @@
 """What a segmentation says of each structure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from shapeseg.atlas.cases import Structure
 from shapeseg.geometry.mesh import Surface
-from shapeseg.imaging.image import Array
+from shapeseg.imaging.image import Array, Image
 
 
 class Status(StrEnum):
@@ -20,7 +20,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class StructureResult:
-    """Confidences run from 0 to 1. A structure that is absent or outside has no surface."""
+    """Confidences run from 0 to 1. Only the ``organs`` preset gives surfaces."""
 
     structure: Structure
     status: Status
@@ -28,3 +28,21 @@ class StructureResult:
     confidence: float | None = None
     surface: Surface | None = None
     point_confidence: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """``labels`` lies on the scan's own grid and has the training label values.
+
+    ``notes`` are sentences for the user, such as which slices were left out.
+    """
+
+    labels: Image
+    structures: tuple[StructureResult, ...]
+    notes: tuple[str, ...] = ()
+    landmarks_lps: dict[str, Array] = field(default_factory=dict)
+
+
+Cell = str | int | float | None
+Row = dict[str, Cell]
+TOTAL = "total"

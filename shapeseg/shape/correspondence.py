@@ -58,7 +58,7 @@ def find_landmarks(
     order = sorted(range(len(cases)), key=lambda case: _rank(cases[case]))
     ranked = [*(cases[case] for case in order), *others]
     restore = np.r_[np.argsort(order), len(cases) : len(ranked)]
-    outlines = [[mask and Outline.of(mask) for mask in masks] for masks in ranked]
+    outlines = [[Outline.of(mask) if mask else None for mask in masks] for masks in ranked]
     poses = _poses(outlines, next(mask for mask in ranked[0] if mask).grid)
     present = np.array([[mask is not None for mask in masks] for masks in ranked])
 
@@ -134,6 +134,7 @@ def _mean_mask(masks: Sequence[Image]) -> Image:
     corners = np.concatenate([mask.grid.corners_lps for mask in masks])
     volume_mm3 = np.mean([mask.array.sum() * mask.grid.voxel_volume_mm3 for mask in masks])
     grid = Grid.covering(corners, (volume_mm3 / 8000) ** (1 / 3))
-    share = smooth(sum(resample(mask, grid).array for mask in masks) / np.float32(len(masks)), 1.0)
+    total = np.sum([resample(mask, grid).array for mask in masks], axis=0)
+    share = smooth(total / len(masks), 1.0)
     level = np.quantile(share, max(1 - 1.4 * volume_mm3 / grid.voxel_volume_mm3 / grid.size, 0))
     return Image(fill_holes(largest_piece(share > level)), grid)

@@ -87,7 +87,7 @@ class GemPdm:
     def _most_probable(
         self, levels: list[Projector], precisions: list[Array], offsets: Array
     ) -> Array:
-        """Each level explains what the others leave, as far as the landmarks' precision warrants."""
+        """Each level explains what the others leave, as far as the precision warrants."""
         parts = [np.zeros((len(precision), offsets.shape[1])) for precision in precisions]
 
         def sweep(shape: Array) -> Array:

@@ -32,12 +32,12 @@ class Hpdm:
     def learn(cls, shapes: Array, wavelets: Wavelets, settings: ShapeSettings) -> "Hpdm":
         bands = []
         for level, cases in enumerate(zip(*map(wavelets.analyse, shapes), strict=True)):
-            coefficients, patch = (
-                np.array(cases),
-                _patches(level, len(wavelets.topologies[0].spans)),
-            )
-            for members in (np.flatnonzero(patch == number) for number in np.unique(patch)):
-                bands.append(Band(level, members, Pdm.learn(coefficients[:, members], settings)))
+            coefficients = np.array(cases)
+            patch = _patches(level, len(wavelets.topologies[0].spans))
+            bands += [
+                Band(level, members, Pdm.learn(coefficients[:, members], settings))
+                for members in (np.flatnonzero(patch == number) for number in np.unique(patch))
+            ]
         return cls(shapes.mean(axis=0), wavelets, tuple(bands))
 
     def projector(self, precision: Array) -> Projector:

@@ -7,33 +7,29 @@ import numpy as np
 
 from shapeseg.atlas.cases import Structure
 from shapeseg.atlas.fusion import fuse
+from shapeseg.atlas.screening import refusal
 from shapeseg.atlas.template import Alignment
-from shapeseg.errors import ShapeSegError
-from shapeseg.fitting.classifier import ClassifierSearch
 from shapeseg.fitting.confidence import point_confidence
 from shapeseg.fitting.evidence import against_rivals
 from shapeseg.fitting.fine import fit_finely
-from shapeseg.fitting.guide import LevelSetGuide
 from shapeseg.fitting.labelling import Claim, draw_labels
-from shapeseg.fitting.loop import Search, Step, fit_steps
-from shapeseg.fitting.profiles import ProfileSearch
+from shapeseg.fitting.loop import Step
+from shapeseg.fitting.reference import Fitting
 from shapeseg.geometry.isosurface import isosurface
 from shapeseg.geometry.mesh import Surface, Topology
 from shapeseg.geometry.raster import tight_mask
 from shapeseg.geometry.subdivision import octahedron, subdivide
 from shapeseg.geometry.wavelets import COARSEST
-from shapeseg.imaging.image import Array, Grid, Image, transform_points
+from shapeseg.imaging.image import Array, Grid, Image
 from shapeseg.parallel import parallel_map
 from shapeseg.presets.organs.model import OrganModel
-from shapeseg.presets.results import Status, StructureResult
+from shapeseg.presets.results import Outcome, Status, StructureResult
 from shapeseg.progress import SILENT, Progress
-
-_SLACK_VOXELS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """A scan's grid and alignment, and for each structure its probability map."""
+    """A scan's grid and alignment; for each structure, its probability map and if it is there."""
 
     grid: Grid
     alignment: Alignment
@@ -41,22 +37,28 @@ class Evidence:
     found: Array
 
 
+def segment(
+    model: OrganModel, scan: Image, method: str, force: bool, progress: Progress
+) -> Outcome:
+    evidence = examine(model, scan, force=force, progress=progress.part(0, 0.7))
+    return delineate(model, evidence, method, progress.part(0.7, 1))
+
+
 def examine(
     model: OrganModel, scan: Image, *, force: bool, progress: Progress = SILENT
 ) -> Evidence:
     """Register, fuse and correct. Every method needs this, to know which structures are there."""
+    template, bank, fusion = model.reference.template, model.reference.bank, model.settings.fusion
+    if not force and (doubt := template.intensity.doubt(scan)):
+        raise refusal(doubt)
     progress.report("Registering")
-    alignment = model.template.align(scan)
-    if not force and (doubt := model.expectations.doubt(scan, model.template, alignment)):
-        raise ShapeSegError(
-            f"The scan does not look like what the model learned: {doubt}. "
-            "Choose another model, or force the segmentation if you are sure."
-        )
+    alignment = template.align(scan)
+    if not force and (doubt := model.expectations.doubt(template, alignment)):
+        raise refusal(doubt)
     progress.report("Fusing labels", 0.4)
-    fusion = model.settings.fusion
-    bank = model.bank.nearest(alignment, fusion.atlases)
-    fused = fuse(alignment, bank, len(model.structures) + 1, fusion)
-    progress.report("Correcting the fusion", 0.7)
+    nearest = bank.subset(bank.nearest(alignment, fusion.atlases))
+    fused = fuse(alignment, nearest, len(model.structures) + 1, fusion)
+    progress.report("Correcting the fusion", 0.6)
     beliefs = against_rivals(model.corrector.correct(alignment, fused))
     found = model.expectations.found(alignment, beliefs)
     return Evidence(scan.grid, alignment, tuple(map(beliefs.with_array, beliefs.array)), found)
@@ -64,34 +66,21 @@ def examine(
 
 def shape_steps(model: OrganModel, evidence: Evidence, method: str) -> Iterator[Step]:
     """The landmarks at the start and after each iteration, for any method but ``malf``."""
-    settings, alignment, topology = model.settings, evidence.alignment, model.wavelets.topologies[0]
-    if settings.deformable_start:
-        start = alignment.to_scan(model.template_points)
-    else:
-        start = transform_points(alignment.pose.template_to_scan, model.template_points)
-    is_guided = method == "aasm"
-    loop = settings.guided_loop if is_guided else settings.loop
-    search: Search
-    if is_guided and settings.classifier_search:
-        search = ClassifierSearch(evidence.beliefs, topology)
-    else:
-        search = ProfileSearch(model.profiles, alignment.image)
+    reference, topology = model.reference, model.wavelets.topologies[0]
 
     def trust(points: Array) -> Array:
         return np.asarray(evidence.found[topology.owner] & evidence.grid.contains(points))
 
-    shape_model = (
-        model.pdm if method == "asm" else model.hpdm if method == "hasm" else model.gem_pdm
+    fitting = Fitting(
+        reference, evidence.alignment.image, evidence.beliefs, topology, model.settings
     )
-    guide = LevelSetGuide(evidence.beliefs, topology, settings.level_set) if is_guided else None
-    yield Step(start, len(loop.iterations) - 1, 0.0)
-    yield from fit_steps(start, topology, shape_model, search, trust, loop, guide)
+    start = reference.start(evidence.alignment, model.settings)
+    return fitting.steps(method, model.shape_model(method), start, trust)
 
 
 def delineate(
     model: OrganModel, evidence: Evidence, method: str, progress: Progress = SILENT
-) -> tuple[Image, tuple[StructureResult, ...]]:
-    """The label map on the scan's grid, and what is known of each structure."""
+) -> Outcome:
     points, mesh = None, octahedron(COARSEST)
     if method != "malf":
         for step in shape_steps(model, evidence, method):
@@ -102,22 +91,23 @@ def delineate(
         value, belief = model.structures[rank].value, evidence.beliefs[rank]
         if points is None:
             return Claim(value, belief)
-        if method == "aasm" and model.settings.classifier_search:
+        if model.settings.fits_finely(method):
             surface = fit_finely(points[rank], mesh, belief, _subdivided)
-            return Claim(value, belief, surface, _SLACK_VOXELS * belief.grid.spacing_mm.mean())
+            return Claim(value, belief, surface, is_firm=False)
         return Claim(value, belief, Surface(mesh.unfolded(points[rank]), mesh.cells))
 
     progress.report("Drawing the labels", 0.7)
     ranks = np.flatnonzero(evidence.found).tolist()
     claims = dict(zip(ranks, parallel_map(claim, ranks), strict=True))
     labels = draw_labels(list(claims.values()), evidence.grid)
-    expected = evidence.alignment.to_scan(model.template_points).reshape(len(evidence.found), -1, 3)
+    expected = evidence.alignment.to_scan(model.reference.points).reshape(
+        len(evidence.found), -1, 3
+    )
     results = parallel_map(
         lambda rank: _result(model.structures[rank], claims.get(rank), labels, expected[rank]),
         range(len(model.structures)),
     )
-    progress.report("Done", 1)
-    return labels, tuple(results)
+    return Outcome(labels, tuple(results))
 
 
 def _subdivided(points: Array) -> tuple[Array, Topology]:

@@ -1,0 +1,89 @@
+"""The presets by name: what each learns, and how it segments and measures."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from shapeseg.atlas.cases import AtlasSet
+from shapeseg.choices import METHODS
+from shapeseg.fitting.settings import Settings
+from shapeseg.imaging.image import Image
+from shapeseg.imaging.stack import Stack
+from shapeseg.presets.cord.morphometry import measure_cord
+from shapeseg.presets.organs import segmenting, volumes
+from shapeseg.presets.organs.model import OrganModel
+from shapeseg.presets.results import Outcome, Row
+from shapeseg.presets.slices.anatomy import SliceModel
+from shapeseg.presets.slices.areas import measure_areas
+from shapeseg.presets.slices.segmenting import segment_slices
+from shapeseg.presets.wall.anatomy import WallModel
+from shapeseg.presets.wall.composition import measure_composition
+from shapeseg.progress import Progress
+
+Anatomy = OrganModel | SliceModel | WallModel
+_ON_SLICES = ("aasm", "malf", "asm")
+
+
+@dataclass(frozen=True)
+class Preset:
+    """``measure`` takes the structures, a scan, labels on its grid, and the patient's height.
+
+    ``names`` are those of the label values, if the preset knows them.
+    """
+
+    package: str
+    anatomy: type
+    methods: tuple[str, ...]
+    segment: Callable[[Any, Image, str, bool, Progress], Outcome]
+    measure: Callable[[Any, Image, Image, float | None], list[Row]]
+    names: tuple[str, ...] = ()
+
+    def settings(self, *, paper: bool = False) -> Settings:
+        chosen: Settings = self._training.PAPER if paper else self._training.DEFAULT
+        return chosen
+
+    def train(self, atlases: AtlasSet, settings: Settings, progress: Progress) -> Anatomy:
+        anatomy: Anatomy = self._training.train(atlases, settings, progress)
+        return anatomy
+
+    @property
+    def _training(self) -> Any:
+        """Segmenting needs none of the training code, and starts sooner without it."""
+        return import_module(f"shapeseg.presets.{self.package}.training")
+
+
+PRESETS = {
+    "organs": Preset(
+        "organs",
+        OrganModel,
+        METHODS,
+        segmenting.segment,
+        lambda structures, scan, labels, _: volumes.measure(structures, scan, labels),
+    ),
+    "slices": Preset(
+        "slices",
+        SliceModel,
+        _ON_SLICES,
+        segment_slices,
+        lambda structures, _scan, labels, _: measure_areas(structures, Stack.of(labels)),
+    ),
+    "abdominal-wall": Preset(
+        "wall",
+        WallModel,
+        _ON_SLICES,
+        segment_slices,
+        lambda structures, scan, labels, height_m: measure_composition(
+            structures, Stack.of(scan), Stack.of(labels), height_m
+        ),
+        ("Abdominal wall", "Abdominal cavity"),
+    ),
+    "spinal-cord": Preset(
+        "cord",
+        SliceModel,
+        _ON_SLICES,
+        segment_slices,
+        lambda structures, _scan, labels, _: measure_cord(structures, Stack.of(labels)),
+        ("White matter", "Gray matter"),
+    ),
+}

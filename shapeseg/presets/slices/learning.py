@@ -1,0 +1,105 @@
+"""Learning nested contours from labelled slices."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shapeseg.atlas.cases import Structure
+from shapeseg.atlas.intensity import IntensityScale
+from shapeseg.atlas.screening import Expectations
+from shapeseg.atlas.teaching import Lesson, train_corrector
+from shapeseg.fitting.preparing import Labelled, learn_reference, lesson_on
+from shapeseg.fitting.settings import Settings
+from shapeseg.geometry.alignment import align_shapes
+from shapeseg.geometry.contours import polygons
+from shapeseg.imaging.image import Array, Image
+from shapeseg.parallel import parallel_map
+from shapeseg.presets.slices.atlases import AtlasSlice, Landmarker, landmarks
+from shapeseg.presets.slices.model import ContourModel, Group
+from shapeseg.progress import Progress
+
+_MOST_VARIANTS = 400
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a preset knows of its anatomy.
+
+    Attributes:
+        landmarkers: One for each contour, from the outside in.
+        start: A slice's rough pose, as the preset will find it in a new scan.
+        vary: Makes another likely image of a slice with the same labels, for the corrector.
+        is_ringed, blend_mm: As in ``ContourModel``.
+    """
+
+    landmarkers: Sequence[Landmarker]
+    start: Callable[[AtlasSlice], Array]
+    vary: Callable[[Image, Image, np.random.Generator], Image] | None = None
+    is_ringed: bool = False
+    blend_mm: float = 2.5
+
+
+def learn_contours(
+    groups: Sequence[Sequence[AtlasSlice]],
+    structures: tuple[Structure, ...],
+    intensity: IntensityScale,
+    recipe: Recipe,
+    settings: Settings,
+    progress: Progress,
+) -> ContourModel:
+    """Each group gets a template of its own; one corrector serves them all."""
+    counts = tuple(map(len, landmarks(groups[0][0].classes, recipe.landmarkers)))
+    learned, lessons, variants = [], [], []
+    for number, slices in enumerate(groups):
+        part = progress.part(0.5 * number / len(groups), 0.5 * (number + 1) / len(groups))
+        group, own, varied = _learn_group(slices, counts, intensity, recipe, settings, part)
+        learned.append(group)
+        lessons += own
+        variants += varied
+    corrector = train_corrector(lessons + variants, settings.corrector, progress.part(0.5, 1))
+    alignments, truths = zip(*((lesson.alignment, lesson.truth) for lesson in lessons), strict=True)
+    expectations = Expectations.learn(alignments, truths, len(structures))
+    return ContourModel(
+        structures,
+        counts,
+        recipe.is_ringed,
+        recipe.blend_mm,
+        settings,
+        tuple(learned),
+        corrector,
+        expectations,
+    )
+
+
+def _learn_group(
+    slices: Sequence[AtlasSlice],
+    counts: tuple[int, ...],
+    intensity: IntensityScale,
+    recipe: Recipe,
+    settings: Settings,
+    progress: Progress,
+) -> tuple[Group, list[Lesson], list[Lesson]]:
+    topology = polygons(*counts)
+    points = np.array([np.concatenate(landmarks(s.classes, recipe.landmarkers)) for s in slices])
+    weights = np.ones(points.shape[:2])
+    atlases = [
+        Labelled(item.image, item.classes, own, weights[0], recipe.start(item), item.subject)
+        for item, own in zip(slices, points, strict=True)
+    ]
+    reference, lessons = learn_reference(
+        atlases, topology, intensity, settings, progress.part(0, 0.7)
+    )
+
+    def variant(number: int) -> Lesson:
+        atlas, rng = atlases[number % len(atlases)], np.random.default_rng(number)
+        image = recipe.vary(atlas.image, atlas.classes, rng) if recipe.vary else atlas.image
+        alignment = reference.template.align(image, atlas.start)
+        return lesson_on(
+            alignment, replace(atlas, image=image), atlases, reference, topology, settings
+        )
+
+    wanted = range(_MOST_VARIANTS if recipe.vary and settings.corrector.factors else 0)
+    variants = parallel_map(variant, wanted, progress.part(0.7, 1), "Varying the atlases")
+    contours = align_shapes(points, weights, scale=not settings.shape.keep_size)
+    return Group(reference, contours), lessons, variants

@@ -1,0 +1,191 @@
+"""Segmenting a stack of slices, and tying them together."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Protocol
+
+import numpy as np
+
+from shapeseg.atlas.screening import refusal
+from shapeseg.fitting.confidence import point_confidence
+from shapeseg.fitting.labelling import Claim
+from shapeseg.geometry.contours import polygons, trace
+from shapeseg.geometry.mesh import Surface
+from shapeseg.imaging.image import Array, Image, affine_matrix
+from shapeseg.imaging.resample import resample
+from shapeseg.imaging.stack import Stack
+from shapeseg.parallel import parallel_map
+from shapeseg.presets.results import Outcome, Status, StructureResult
+from shapeseg.presets.slices.fitting import (
+    SliceEvidence,
+    claims_of,
+    draw_classes,
+    fit_contours,
+    weigh,
+)
+from shapeseg.presets.slices.model import ContourModel, Placement, Survey
+from shapeseg.progress import SILENT, Progress
+
+
+class Surveyor(Protocol):
+    """A preset's model: its contours, and its way of finding them in a volume."""
+
+    @property
+    def contours(self) -> ContourModel: ...
+
+    def survey(self, stack: Stack) -> Survey: ...
+
+
+def segment_slices(
+    anatomy: Surveyor, scan: Image, method: str, force: bool, progress: Progress
+) -> Outcome:
+    model, stack = anatomy.contours, Stack.of(scan)
+    if not force and (doubt := model.groups[0].reference.template.intensity.doubt(scan)):
+        raise refusal(doubt)
+    progress.report("Surveying the scan")
+    survey = anatomy.survey(stack)
+    evidence = examine(model, survey.placements, force=force, progress=progress.part(0.1, 0.7))
+    outcome = delineate(model, stack, evidence, method, progress.part(0.7, 1))
+    placed, done = {p.number for p in survey.placements}, {e.placement.number for e in evidence}
+    notes = [
+        f"Left out, {reason}: {_listed([stack.number_in_file(n) for n in numbers])}."
+        for numbers, reason in (
+            (set(range(len(stack))) - placed, "as outside the range that the model learned"),
+            (placed - done, "as unlike the atlases"),
+        )
+        if numbers
+    ]
+    return replace(outcome, notes=tuple(notes), landmarks_lps=survey.landmarks_lps)
+
+
+def examine(
+    model: ContourModel,
+    placements: Sequence[Placement],
+    *,
+    force: bool,
+    progress: Progress = SILENT,
+) -> list[SliceEvidence]:
+    """Register, fuse and correct each slice that looks like the atlases."""
+
+    def look(placement: Placement) -> SliceEvidence | str:
+        template = model.groups[placement.group].reference.template
+        alignment = template.align(placement.image, placement.start)
+        doubt = None if force else model.expectations.doubt(template, alignment)
+        return doubt or weigh(model, placement, alignment)
+
+    looks = parallel_map(look, placements, progress, "Fusing labels")
+    evidence = [item for item in looks if isinstance(item, SliceEvidence)]
+    doubts = [item for item in looks if isinstance(item, str)]
+    if len(doubts) >= len(evidence):
+        raise refusal(max(doubts, key=doubts.count, default="no slice lies in the model's range"))
+    return evidence
+
+
+def delineate(
+    model: ContourModel,
+    stack: Stack,
+    evidence: Sequence[SliceEvidence],
+    method: str,
+    progress: Progress = SILENT,
+) -> Outcome:
+    slices = range(len(evidence))
+    ties = _Ties(evidence, stack, model.blend_mm)
+    contours: Sequence[Array | None] = [None] * len(evidence)
+    if method != "malf":
+        evidence = parallel_map(ties.blend_beliefs, slices)
+        fitted = parallel_map(
+            lambda item: fit_contours(model, item, method),
+            evidence,
+            progress.part(0, 0.6),
+            "Fitting the contours",
+        )
+        contours = [ties.blend_points(fitted, own) for own in slices]
+    classes = np.zeros(stack.volume.grid.shape, np.uint8)
+
+    def draw(own: int) -> list[float]:
+        placement, claims = (
+            evidence[own].placement,
+            claims_of(model, evidence[own], contours[own], method),
+        )
+        classes[placement.number] = draw_classes(
+            claims, placement.image.grid, is_ringed=model.is_ringed
+        )
+        return list(map(_confidence, claims))
+
+    confidence = np.mean(
+        parallel_map(draw, slices, progress.part(0.6, 1), "Drawing the labels"), axis=0
+    )
+    values = np.array([0, *(structure.value for structure in model.structures)])
+    results = []
+    for rank, structure in enumerate(model.structures, 1):
+        mask = classes == rank
+        volume_ml = np.count_nonzero(mask) * stack.source.voxel_volume_mm3 / 1000
+        status = (
+            Status.CUT if mask[:, [0, -1]].any() or mask[:, :, [0, -1]].any() else Status.PRESENT
+        )
+        found = StructureResult(structure, status, volume_ml, float(confidence[rank - 1]))
+        results.append(found if volume_ml else StructureResult(structure, Status.ABSENT))
+    return Outcome(
+        stack.restore(values.astype(np.min_scalar_type(values.max()))[classes]), tuple(results)
+    )
+
+
+class _Ties:
+    """Each slice's neighbours and their weights, for regularisation along the stack."""
+
+    def __init__(self, evidence: Sequence[SliceEvidence], stack: Stack, sigma_mm: float) -> None:
+        self._evidence = evidence
+        positions = stack.positions_mm[[item.placement.number for item in evidence]]
+        gaps = np.abs(np.subtract.outer(positions, positions)) / sigma_mm
+        weights = np.exp(-0.5 * gaps**2) * (gaps < 2.5)
+        self._weights = weights / weights.sum(axis=1, keepdims=True)
+        self._centres = [_centre(item) for item in evidence]
+
+    def blend_beliefs(self, own: int) -> SliceEvidence:
+        item = self._evidence[own]
+        blended = sum(
+            weight
+            * resample(
+                self._evidence[other].beliefs.moved(affine_matrix(np.eye(2), shift)),
+                item.beliefs.grid,
+            ).array
+            for other, weight, shift in self._neighbours(own)
+        )
+        return replace(item, beliefs=item.beliefs.with_array(np.asarray(blended, np.float32)))
+
+    def blend_points(self, contours: Sequence[Array], own: int) -> Array:
+        return np.sum(
+            [weight * (contours[other] + shift) for other, weight, shift in self._neighbours(own)],
+            axis=0,
+        )
+
+    def _neighbours(self, own: int) -> Iterator[tuple[int, float, Array]]:
+        """With the shift that takes each onto this slice, since the structure may run obliquely."""
+        for other in np.flatnonzero(self._weights[own]).tolist():
+            yield other, float(self._weights[own, other]), self._centres[own] - self._centres[other]
+
+
+def _centre(item: SliceEvidence) -> Array:
+    inside = item.beliefs.array[0] + 1e-9
+    return np.asarray(np.tensordot(item.beliefs.grid.coordinates(), inside, 2) / inside.sum())
+
+
+def _confidence(claim: Claim) -> float:
+    if claim.surface:
+        return float(point_confidence(claim.surface, claim.belief).mean())
+    inside = claim.belief.array > 0.5
+    if not inside.any():
+        return 0.0
+    points = trace(claim.belief.with_array(inside))
+    return float(
+        point_confidence(Surface(points, polygons(len(points)).cells), claim.belief).mean()
+    )
+
+
+def _listed(numbers: Sequence[int]) -> str:
+    runs = [
+        [n for _, n in run] for _, run in groupby(enumerate(sorted(numbers)), lambda p: p[1] - p[0])
+    ]
+    spans = ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"slice{'s' * (len(numbers) > 1)} {spans} (counted from 0)"
