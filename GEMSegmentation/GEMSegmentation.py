@@ -1,16 +1,12 @@
 """The Slicer module that segments 3D structures with a trained ShapeSeg model."""
 
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import slicer
-import slicer.util
-from slicer.ScriptedLoadableModule import (
-    ScriptedLoadableModule,
-    ScriptedLoadableModuleTest,
-    ScriptedLoadableModuleWidget,
-)
+from slicer.ScriptedLoadableModule import ScriptedLoadableModule, ScriptedLoadableModuleTest
 
 # A built extension has the packages beside this file. A checkout has them one folder up.
 _CHECKOUT = Path(__file__).resolve().parents[1]
@@ -20,6 +16,7 @@ if (_CHECKOUT / "shapeseg_slicer").is_dir() and str(_CHECKOUT) not in sys.path:
 from shapeseg_slicer.logic import ShapeSegLogic
 from shapeseg_slicer.panels.segmentation import SegmentationPanel
 from shapeseg_slicer.selftest import dice_on_a_new_phantom
+from shapeseg_slicer.widget import ShapeSegWidget
 
 
 class GEMSegmentation(ScriptedLoadableModule):
@@ -44,30 +41,15 @@ class GEMSegmentationLogic(ShapeSegLogic):
     """Has its own parameter node and worker."""
 
 
-class GEMSegmentationWidget(ScriptedLoadableModuleWidget):
-    def setup(self) -> None:
-        super().setup()
-        form = slicer.util.loadUI(self.resourcePath("UI/GEMSegmentation.ui"))
-        self.layout.addWidget(form)
-        self.ui = slicer.util.childWidgetVariables(form)
-        self.logic = GEMSegmentationLogic()
-        self._panel = SegmentationPanel(self.ui, self.logic)
-
-    def enter(self) -> None:
-        self._panel.enter()
-
-    def cleanup(self) -> None:
-        self._panel.close()
-        self.logic.close()
+class GEMSegmentationWidget(ShapeSegWidget):
+    logic_class = GEMSegmentationLogic
+    panel_class = SegmentationPanel
 
 
 class GEMSegmentationTest(ScriptedLoadableModuleTest):
     def runTest(self) -> None:
         slicer.mrmlScene.Clear()
-        logic = GEMSegmentationLogic()
-        try:
+        with closing(GEMSegmentationLogic()) as logic:
             dice = dice_on_a_new_phantom(logic, self.delayDisplay)
-        finally:
-            logic.close()
         self.assertGreater(min(dice.values()), 0.75, dice)
         self.delayDisplay("Test passed")

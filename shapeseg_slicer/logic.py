@@ -1,25 +1,22 @@
-"""Everything a ShapeSeg module can do, without any widget."""
+"""What every ShapeSeg module can do, without any widget."""
 
-import shutil
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 
 from shapeseg import ShapeSegError
-from shapeseg.imaging.image import Array
-from shapeseg.io.files import PathLike, check_writable, replacing
+from shapeseg.io.files import PathLike
 from shapeseg_slicer.job import Job
+from shapeseg_slicer.job_files import ModelFiles, ScanFiles
 from shapeseg_slicer.process import WorkerProcess
-from shapeseg_slicer.records import ModelSummary, Report
-from shapeseg_slicer.scans import Scan
+from shapeseg_slicer.records import Measurements, ModelSummary, Report
 from shapeseg_slicer.segmentations import add_segmentation
 from shapeseg_slicer.settings import Settings
-from shapeseg_slicer.volumes import add_volume, scan_from_volume, volume_problem
+from shapeseg_slicer.tables import add_table, new_table
+from shapeseg_slicer.volumes import volume_problem
 
 
 class ShapeSegLogic(ScriptedLoadableModuleLogic):
@@ -54,39 +51,14 @@ class ShapeSegLogic(ScriptedLoadableModuleLogic):
         self, volume: Any, model_file: PathLike, method: str | None = None, force: bool = False
     ) -> Job:
         """Segment a volume node. The result is a new segmentation node."""
-        if problem := volume_problem(volume):
-            raise ShapeSegError(problem)
-
-        def finish(answer: dict[str, Any]) -> Any:
-            return add_segmentation(volume, np.load(files["labels_file"]), Report.from_dict(answer))
-
-        with ExitStack() as resources:
-            files = _scan_and_labels_files(resources)
-            try:
-                scan_from_volume(volume).save(files["scan_file"])
-            except OSError as error:
-                raise ShapeSegError(
-                    f"Cannot write {files['scan_file']}: {error.strerror}. Free some disk space."
-                ) from error
-            arguments = {"model_file": _absolute(model_file), "method": method, "force": force}
-            job = Job("segment", arguments | files, finish, resources.pop_all())
-        _cancel_on_removal(job, volume)
-        return self.worker.submit(job)
+        return self._segment(volume, model_file, method=method, force=force)
 
     def train(self, atlases: PathLike, model_file: PathLike) -> Job:
         """Train on an atlas set. ``model_file`` is written only on success, and is the result."""
-        target = _absolute(model_file)
-        check_writable(target)
         resources = ExitStack()
-        trained = _job_folder(resources) / "trained.shapeseg"
-
-        def finish(_answer: None) -> Path:
-            with replacing(target) as scratch:
-                shutil.move(trained, scratch)
-            return target
-
-        arguments = {"atlases": _absolute(atlases), "model_file": trained}
-        return self.worker.submit(Job("train", arguments, finish, resources))
+        files = ModelFiles(resources, _absolute(model_file))
+        arguments = {"atlases": _absolute(atlases), "model_file": files.trained}
+        return self.worker.submit(Job("train", arguments, lambda _: files.keep(), resources))
 
     def write_cohort(self, folder: PathLike, count: int, seed: int, spacing_mm: float) -> Job:
         """Write an atlas folder of phantoms."""
@@ -96,29 +68,36 @@ class ShapeSegLogic(ScriptedLoadableModuleLogic):
     def add_phantom(self, seed: int, spacing_mm: float) -> Job:
         """Add a phantom scan to the scene. The result is its node and its true label array."""
         resources = ExitStack()
-        files = _scan_and_labels_files(resources)
+        files = ScanFiles(resources)
+        arguments = {"seed": seed, "spacing_mm": spacing_mm, **files.paths}
+        job = Job("make_phantom", arguments, lambda _: files.add_to_scene("Phantom"), resources)
+        return self.worker.submit(job)
 
-        def finish(_answer: None) -> tuple[Any, Array]:
-            image, labels = Scan.load(files["scan_file"]).image, np.load(files["labels_file"])
-            return add_volume(image, slicer.mrmlScene.GenerateUniqueName("Phantom")), labels
+    def _segment(self, volume: Any, model_file: PathLike, **options: Any) -> Job:
+        """``options`` go to the worker's job. If that measures, the result gets a table."""
+        if problem := volume_problem(volume):
+            raise ShapeSegError(problem)
 
-        arguments = {"seed": seed, "spacing_mm": spacing_mm, **files}
-        return self.worker.submit(Job("make_phantom", arguments, finish, resources))
+        def finish(answer: dict[str, Any]) -> Any:
+            measured = answer["measurements"]
+            table = None if measured is None else new_table(Measurements(**measured))
+            node = add_segmentation(volume, files.labels(), Report.from_dict(answer["report"]))
+            if table is not None:
+                add_table(table, volume, node)
+            return node
+
+        with ExitStack() as resources:
+            files = ScanFiles(resources)
+            files.write(volume)
+            arguments = {"model_file": _absolute(model_file), **files.paths, **options}
+            job = Job("segment", arguments, finish, resources.pop_all())
+        _cancel_on_removal(job, volume)
+        return self.worker.submit(job)
 
 
 def _absolute(path: PathLike) -> Path:
     """The worker keeps the working folder that it started in; Slicer may not."""
     return Path(path).absolute()
-
-
-def _job_folder(resources: ExitStack) -> Path:
-    folder = TemporaryDirectory(prefix="shapeseg-", ignore_cleanup_errors=True)
-    return Path(resources.enter_context(folder))
-
-
-def _scan_and_labels_files(resources: ExitStack) -> dict[str, Path]:
-    folder = _job_folder(resources)
-    return {"scan_file": folder / "scan.npz", "labels_file": folder / "labels.npy"}
 
 
 def _cancel_on_removal(job: Job, volume: Any) -> None:

@@ -1,13 +1,16 @@
 """What the worker tells Slicer about a model and about a result. All of it fits in JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+Cell = str | float | None
 
 
 @dataclass(frozen=True)
 class ModelSummary:
-    """The names of a model's structures, and its methods with the default first."""
+    """A model's preset, the names of its structures, and its methods with the default first."""
 
+    preset: str
     structures: list[str]
     methods: list[str]
 
@@ -30,7 +33,17 @@ class Report:
 
     method: str
     structures: list[StructureReport]
+    notes: list[str] = field(default_factory=list)
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Report":
-        return cls(fields["method"], [StructureReport(**item) for item in fields["structures"]])
+        structures = [StructureReport(**item) for item in fields["structures"]]
+        return cls(fields["method"], structures, fields.get("notes", []))
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """A row for each slice, then one of totals. A cell that does not apply to its row is None."""
+
+    columns: list[str]
+    rows: list[list[Cell]]

@@ -50,6 +50,8 @@ def segment_id(label_value: int) -> str:
 
 def report_of(segmentation: Any) -> Report | None:
     """The report that a node was made with, or None if it has none that can be read."""
+    if segmentation is None:
+        return None
     try:
         return Report.from_dict(json.loads(segmentation.GetAttribute(_REPORT_ATTRIBUTE)))
     except (KeyError, TypeError, ValueError):

@@ -1,12 +1,14 @@
-"""The check behind the modules' self-tests. It needs no data and no network."""
+"""The checks behind the modules' self-tests. They need no data and no network."""
 
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import slicer.util
 
+from shapeseg.imaging.image import Array
 from shapeseg_slicer.logic import ShapeSegLogic
 from shapeseg_slicer.segmentations import segment_id
 
@@ -25,6 +27,11 @@ def dice_on_a_new_phantom(logic: ShapeSegLogic, say: Callable[[str], None]) -> d
         volume, truth = logic.add_phantom(seed=2, spacing_mm=_SPACING_MM).wait()
         segmentation = logic.segment(volume, model_file).wait()
     slicer.util.setSliceViewerLayers(background=volume)
+    return dice_scores(segmentation, truth)
+
+
+def dice_scores(segmentation: Any, truth: Array) -> dict[int, float]:
+    """The Dice of each label value in ``truth``, which matches the voxels of the node's volume."""
     scores = dict.fromkeys(np.unique(truth[truth > 0]).tolist(), 0.0)
     for value in scores:
         if segmentation.GetSegmentation().GetSegment(segment_id(value)):

@@ -9,7 +9,7 @@ from shapeseg_slicer.records import ModelSummary
 
 
 class ChosenModel:
-    """Knows the model's ``summary`` or else the ``problem``, and calls back when it finds out."""
+    """Knows the model's ``summary`` and any ``problem``, and calls back when it finds out."""
 
     def __init__(self, logic: ShapeSegLogic, on_change: Callable[[], None]) -> None:
         self.path = ""
@@ -45,7 +45,17 @@ class ChosenModel:
             return f"There is no file {self.path}. Choose a model file."
         if self._reading.running:
             return "Reading the model..."
-        return self._reading.message or None
+        if self.summary is None:
+            return self._reading.message
+        module, advice = _module_for(self.summary.preset)
+        return None if module == self._logic.moduleName else advice
+
+
+def _module_for(preset: str) -> tuple[str, str]:
+    """The module that takes a preset's models, and what the other one tells the user."""
+    if preset == "organs":
+        return "GEMSegmentation", "This model is for 3D organs. Use it in GEM Segmentation."
+    return "AASMSegmentation", "This model works slice by slice. Use it in AASM Segmentation."
 
 
 def _version(path: str) -> tuple[int, int] | None:

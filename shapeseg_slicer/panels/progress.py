@@ -1,4 +1,4 @@
-"""Starting a job from a button, and following it."""
+"""Starting jobs from buttons, one at a time, and following them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,27 +8,33 @@ from shapeseg_slicer.job import Job, State
 
 
 class JobControls:
-    """A start button, a Cancel button, a progress bar and a plain-text status label.
+    """Start buttons that share a Cancel button, a progress bar and a plain-text status label."""
 
-    ``start`` begins the job. ``on_done`` gets its result and returns a line for the user.
-    """
-
-    def __init__(
-        self,
-        widgets: tuple[Any, Any, Any, Any],
-        start: Callable[[], Job],
-        on_done: Callable[[Any], str],
-    ) -> None:
-        self._start_button, self._cancel_button, self._bar, self._status = widgets
-        self._start, self._on_done = start, on_done
+    def __init__(self, cancel_button: Any, bar: Any, status: Any) -> None:
+        self._cancel_button, self._bar, self._status = cancel_button, bar, status
+        self._start_buttons: list[tuple[Any, bool]] = []
         self._job: Job | None = None
         self._problem: str | None = None
         self._outcome = ""
-        self._start_button.connect("clicked()", self._run)
         self._cancel_button.connect("clicked()", self._cancel)
 
+    def add(
+        self,
+        button: Any,
+        start: Callable[[], Job],
+        on_done: Callable[[Any], str],
+        *,
+        always: bool = False,
+    ) -> None:
+        """``start`` begins a job. ``on_done`` gets its result and returns a line for the user.
+
+        With ``always``, the button stays enabled when there is a problem.
+        """
+        self._start_buttons.append((button, always))
+        button.connect("clicked()", lambda: self._run(start, on_done))
+
     def set_problem(self, problem: str | None) -> None:
-        """Disable the start button and show why, or enable it."""
+        """Disable the start buttons and show why, or enable them."""
         self._problem = problem
         self._show()
 
@@ -36,10 +42,10 @@ class JobControls:
         self._outcome = ""
         self._show()
 
-    def _run(self) -> None:
+    def _run(self, start: Callable[[], Job], on_done: Callable[[Any], str]) -> None:
         try:
-            self._job = self._start()
-            self._job.observe(self._follow)
+            self._job = start()
+            self._job.observe(lambda: self._follow(on_done))
             self._outcome = ""
         except ShapeSegError as error:
             self._outcome = f"Failed: {error}"
@@ -49,19 +55,20 @@ class JobControls:
         if self._job is not None:
             self._job.cancel()
 
-    def _follow(self) -> None:
+    def _follow(self, on_done: Callable[[Any], str]) -> None:
         job = self._job
         if job is not None and not job.running:
             self._job = None
             if job.state is State.DONE:
-                self._outcome = self._on_done(job.result)
+                self._outcome = on_done(job.result)
             else:
                 self._outcome = ("Failed: " if job.state is State.FAILED else "") + job.message
         self._show()
 
     def _show(self) -> None:
         job = self._job
-        self._start_button.enabled = job is None and self._problem is None
+        for button, always in self._start_buttons:
+            button.enabled = job is None and (always or self._problem is None)
         self._cancel_button.enabled = self._bar.visible = job is not None
         if job is None:
             self._status.text = "\n".join(filter(None, (self._outcome, self._problem)))

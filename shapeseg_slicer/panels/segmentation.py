@@ -13,6 +13,7 @@ from shapeseg_slicer.panels.model import ChosenModel
 from shapeseg_slicer.panels.progress import JobControls
 from shapeseg_slicer.panels.results import ResultsTable
 from shapeseg_slicer.segmentations import report_of
+from shapeseg_slicer.settings import Settings
 from shapeseg_slicer.volumes import volume_problem
 
 _METHOD_TITLES = {
@@ -29,7 +30,7 @@ class SegmentationPanel(slicer.util.VTKObservationMixin):
 
     Drives ``modelPath``, ``structuresLabel``, ``volumeSelector``, ``methodBox``, ``forceBox``,
     ``show3dBox``, ``applyButton``, ``cancelButton``, ``progressBar``, ``statusLabel`` and the
-    widgets of `ResultsTable`.
+    widgets of `ResultsTable`. They show the settings from the first `enter` on.
     """
 
     def __init__(self, ui: Any, logic: ShapeSegLogic) -> None:
@@ -37,8 +38,8 @@ class SegmentationPanel(slicer.util.VTKObservationMixin):
         self._ui, self._logic = ui, logic
         self._model = ChosenModel(logic, self._refresh)
         self._results = ResultsTable(ui)
-        widgets = (ui.applyButton, ui.cancelButton, ui.progressBar, ui.statusLabel)
-        self._controls = JobControls(widgets, self._apply, self._present)
+        self._controls = JobControls(ui.cancelButton, ui.progressBar, ui.statusLabel)
+        self._controls.add(ui.applyButton, self._apply, self._present)
         self._methods: list[str] = []
         self._refreshing = self._closed = False
 
@@ -51,7 +52,6 @@ class SegmentationPanel(slicer.util.VTKObservationMixin):
         ui.show3dBox.connect("toggled(bool)", self._store)
         self.addObserver(slicer.mrmlScene, slicer.vtkMRMLScene.EndCloseEvent, self._start_afresh)
         self.addObserver(slicer.mrmlScene, slicer.vtkMRMLScene.EndBatchProcessEvent, self._refresh)
-        self._refresh()
 
     def close(self) -> None:
         """Let go of the scene."""
@@ -60,7 +60,7 @@ class SegmentationPanel(slicer.util.VTKObservationMixin):
         self._ui.volumeSelector.setMRMLScene(None)
 
     def enter(self) -> None:
-        """The user comes back to the module, perhaps having mended the model file."""
+        """The user comes to the module, perhaps having mended the model file."""
         self._model.retry()
         self._refresh()
 
@@ -70,7 +70,8 @@ class SegmentationPanel(slicer.util.VTKObservationMixin):
             return
         self._refreshing = True
         try:
-            self._show_settings()
+            self.removeObservers(self._node_changed)
+            self._show_settings(self._logic.settings)
         finally:
             self._refreshing = False
 
@@ -78,8 +79,8 @@ class SegmentationPanel(slicer.util.VTKObservationMixin):
         """While a scene loads or closes, the selector's changes are not the user's."""
         return bool(self._refreshing or self._closed or slicer.mrmlScene.IsBatchProcessing())
 
-    def _show_settings(self) -> None:
-        ui, settings = self._ui, self._logic.settings
+    def _show_settings(self, settings: Settings) -> None:
+        ui = self._ui
         if not settings.model_was_chosen:  # the next patient most likely needs the same model
             settings.model_file = self._model.path
         if settings.volume is None:
@@ -110,7 +111,6 @@ class SegmentationPanel(slicer.util.VTKObservationMixin):
         box.setCurrentIndex(methods.index(method) if method in methods else 0)
 
     def _watch(self, *nodes: Any) -> None:
-        self.removeObservers(self._node_changed)
         for node in filter(None, nodes):
             self.addObserver(node, vtk.vtkCommand.ModifiedEvent, self._node_changed)
 
