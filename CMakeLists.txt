@@ -12,7 +12,8 @@ set(EXTENSION_DESCRIPTION
   "Learns anatomy from a few labelled scans and segments new ones with shape models, on a CPU.")
 if(ShapeSeg_FILES_URL)
   set(EXTENSION_ICONURL "${ShapeSeg_FILES_URL}/Resources/ShapeSeg.png")
-  set(EXTENSION_SCREENSHOTURLS "${ShapeSeg_FILES_URL}/Resources/Screenshots/GEMSegmentation.png")
+  set(pictures "${ShapeSeg_FILES_URL}/Resources/Screenshots")
+  set(EXTENSION_SCREENSHOTURLS "${pictures}/GEMSegmentation.png ${pictures}/AASMSegmentation.png")
 endif()
 set(EXTENSION_DEPENDS "NA")
 set(EXTENSION_LICENSE_FILE "${CMAKE_CURRENT_SOURCE_DIR}/LICENSE")
@@ -33,6 +34,7 @@ slicerMacroBuildScriptedModule(
   )
 
 add_subdirectory(GEMSegmentation)
+add_subdirectory(AASMSegmentation)
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})
 include(${Slicer_EXTENSION_CPACK})

@@ -10,7 +10,9 @@ import slicer
 from SlicerHost.application import start
 from SlicerHost.modules import LoadedModule
 
+import shapeseg
 from shapeseg.library.phantoms import organ_phantom
+from shapeseg.library.toy import toy_volume, write_toy_cohort
 from shapeseg_slicer.volumes import add_volume
 
 start()
@@ -42,6 +44,24 @@ def gem_module(pytestconfig):
     return LoadedModule(pytestconfig.rootpath / "GEMSegmentation" / "GEMSegmentation.py")
 
 
+@pytest.fixture(scope="session")
+def aasm_module(pytestconfig):
+    return LoadedModule(pytestconfig.rootpath / "AASMSegmentation" / "AASMSegmentation.py")
+
+
+@pytest.fixture
+def widget(module):
+    """Return the open panel of the `module` that the test file names."""
+    widget = module.open_widget()
+    yield widget
+    widget.cleanup()
+
+
+@pytest.fixture
+def ui(widget):
+    return widget.ui
+
+
 @pytest.fixture
 def logic(gem_module):
     logic = gem_module.new_logic()
@@ -53,6 +73,47 @@ def logic(gem_module):
 def phantom():
     """Return a scan that is not among the atlases, and its true labels."""
     return organ_phantom(np.random.default_rng(7), spacing_mm=2.5)
+
+
+@pytest.fixture(scope="session")
+def toy():
+    """Return a toy scan that is not among the atlases, and its true labels."""
+    return toy_volume(np.random.default_rng(7), slices=2)
+
+
+@pytest.fixture(scope="session")
+def toy_model_file(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("toy")
+    write_toy_cohort(folder / "atlases", 4, np.random.default_rng(1))
+    shapeseg.train(folder / "atlases", preset="slices").save(folder / "toy.shapeseg")
+    return folder / "toy.shapeseg"
+
+
+@pytest.fixture
+def cached_files(scene, tmp_path):
+    """Give Slicer a new cache folder. Return a function that lists the files put there."""
+    manager, folder = scene.GetCacheManager(), tmp_path / "cache"
+    usual = manager.GetRemoteCacheDirectory()
+    folder.mkdir()
+    manager.SetRemoteCacheDirectory(str(folder))
+    slicers_own = set(folder.iterdir())
+    yield lambda: list(set(folder.iterdir()) - slicers_own)
+    manager.SetRemoteCacheDirectory(usual)
+
+
+@pytest.fixture
+def interrupt(scene, volume):
+    """Return a function that ends a job in the way named by a word of the job's message."""
+
+    def interrupt(job, how):
+        ways = {
+            "Cancelled": job.cancel,
+            "deleted": lambda: scene.RemoveNode(volume),
+            "closed": scene.Clear,
+        }
+        ways[how]()
+
+    return interrupt
 
 
 @pytest.fixture

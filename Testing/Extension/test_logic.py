@@ -61,20 +61,15 @@ def test_editing_one_segment_leaves_the_others_alone(volume, phantom):
 @pytest.mark.parametrize("moment", ["queued", "computing"])
 @pytest.mark.parametrize("interruption", ["Cancelled", "deleted", "closed"])
 def test_an_interrupted_job_leaves_no_node_process_or_file(
-    logic, scene, volume, phantom_model_file, node_ids, temporary_files, interruption, moment
+    logic, volume, phantom_model_file, node_ids, temporary_files, interrupt, interruption, moment
 ):
     before = node_ids()
     job = logic.segment(volume, phantom_model_file)
-    interrupt = {
-        "Cancelled": job.cancel,
-        "deleted": lambda: scene.RemoveNode(volume),
-        "closed": scene.Clear,
-    }[interruption]
     assert temporary_files()
     if moment == "queued":
-        interrupt()
+        interrupt(job, interruption)
     else:
-        job.observe(lambda: job.running and interrupt())
+        job.observe(lambda: job.running and interrupt(job, interruption))
     with pytest.raises(ShapeSegError, match=interruption):
         job.wait()
     assert job.state is State.CANCELLED

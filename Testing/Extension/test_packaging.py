@@ -9,22 +9,26 @@ import cmake
 import pytest
 import SlicerHost
 
+from shapeseg_slicer.scans import Scan
+
 HOST = Path(SlicerHost.__file__).parent
+MODULES = ("GEMSegmentation", "AASMSegmentation")
 
 # Runs in a fresh interpreter, which can reach the host but has no checkout on its path.
 OPEN_AND_APPLY = """
 import sys
-host_parent, module_file, model_file = sys.argv[1:]
+host_parent, module_file, model_file, scan_file = sys.argv[1:]
 sys.path.append(host_parent)
-from SlicerHost.application import start, wait_until
+from SlicerHost.application import start
 start()
 from SlicerHost.modules import LoadedModule
+from SlicerHost.user import apply, choose_model
 widget = LoadedModule(module_file).open_widget()
-widget.logic.add_phantom(3, 2.5).wait()
-widget.ui.modelPath.currentPath = model_file
-wait_until(lambda: "Reading" not in widget.ui.statusLabel.text)
-widget.ui.applyButton.click()
-wait_until(lambda: not widget.ui.cancelButton.enabled)
+from shapeseg_slicer.scans import Scan
+from shapeseg_slicer.volumes import add_volume
+add_volume(Scan.load(scan_file).image, "Scan")
+choose_model(widget.ui, model_file)
+apply(widget.ui)
 assert widget.logic.settings.segmentation, widget.ui.statusLabel.text
 widget.cleanup()
 assert not {"tqdm", "matplotlib", "scipy", "SimpleITK"} & set(sys.modules)
@@ -55,32 +59,26 @@ def shipped_files(folder):
 
 def test_the_build_holds_every_file_but_the_command_line(built, pytestconfig):
     root = pytestconfig.rootpath
-    expected = shipped_files(root / "GEMSegmentation") - {"CMakeLists.txt"}
+    expected = {name for module in MODULES for name in shipped_files(root / module)}
+    expected.remove("CMakeLists.txt")
     for package in ("shapeseg", "shapeseg_slicer"):
         expected |= {f"{package}/{name}" for name in shipped_files(root / package)}
     left_out = ("shapeseg/cli/", "shapeseg/__main__", "shapeseg/py.typed")
     assert shipped_files(built) == {name for name in expected if not name.startswith(left_out)}
-    assert (built.parent / "self-tests.txt").read_text().split() == ["GEMSegmentation.py"]
+    assert (built.parent / "self-tests.txt").read_text().split() == [f"{m}.py" for m in MODULES]
 
 
 @pytest.mark.parametrize("layout", ["build", "checkout"])
-def test_the_module_finds_its_own_packages_and_segments(
-    built, pytestconfig, phantom_model_file, tmp_path, layout
+@pytest.mark.parametrize(("module", "kind"), list(zip(MODULES, ("phantom", "toy"), strict=True)))
+def test_a_module_finds_its_own_packages_and_segments(
+    built, request, tmp_path, module, kind, layout
 ):
-    home = built if layout == "build" else pytestconfig.rootpath
-    folder = home if layout == "build" else home / "GEMSegmentation"
-    arguments = [HOST.parent, folder / "GEMSegmentation.py", phantom_model_file]
+    home = built if layout == "build" else request.config.rootpath
+    folder = home if layout == "build" else home / module
+    Scan(request.getfixturevalue(kind)[0]).save(tmp_path / "scan.npz")
+    model_file = request.getfixturevalue(f"{kind}_model_file")
+    arguments = [HOST.parent, folder / f"{module}.py", model_file, tmp_path / "scan.npz"]
     command = [sys.executable, "-c", OPEN_AND_APPLY, *arguments]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     assert [Path(line).parents[1] for line in result.stdout.splitlines()[-2:]] == [home, home]
-
-
-def test_the_module_file_is_what_slicer_expects(gem_module):
-    description = gem_module.description
-    path = Path(description.path)
-    assert all([description.title, description.categories, description.contributors])
-    assert all([description.helpText, description.acknowledgementText])
-    assert path.read_bytes().isascii()
-    assert list(path.parent.glob("*.py")) == [path]
-    assert (path.parent / "Resources" / "Icons" / f"{path.stem}.png").is_file()

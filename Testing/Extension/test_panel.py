@@ -7,6 +7,7 @@ import pytest
 import qt
 import slicer.util
 from SlicerHost.application import wait_until
+from SlicerHost.user import apply, choose_model, rows, wait_for_model
 from SlicerHost.views import ThreeDView
 
 import shapeseg
@@ -17,15 +18,8 @@ from shapeseg_slicer.volumes import add_volume
 
 
 @pytest.fixture
-def widget(gem_module):
-    widget = gem_module.open_widget()
-    yield widget
-    widget.cleanup()
-
-
-@pytest.fixture
-def ui(widget):
-    return widget.ui
+def module(gem_module):
+    return gem_module
 
 
 @pytest.fixture
@@ -34,23 +28,6 @@ def ready(ui, volume, phantom_model_file):
     choose_model(ui, phantom_model_file)
     ui.volumeSelector.setCurrentNode(volume)
     return ui
-
-
-def choose_model(ui, path):
-    ui.modelPath.currentPath = str(path)
-    wait_until(lambda: "Reading" not in ui.statusLabel.text)
-
-
-def apply(ui):
-    ui.applyButton.click()
-    assert (ui.applyButton.enabled, ui.cancelButton.enabled) == (False, True)
-    assert ui.progressBar.visible
-    wait_until(lambda: not ui.cancelButton.enabled)
-
-
-def rows(table):
-    columns = range(table.columnCount)
-    return [[table.item(row, column).text() for column in columns] for row in range(table.rowCount)]
 
 
 def test_apply_is_disabled_with_the_reason_until_all_is_chosen(
@@ -74,6 +51,12 @@ def test_apply_is_disabled_with_the_reason_until_all_is_chosen(
     assert (ui.applyButton.enabled, ui.statusLabel.text) == (True, "")
     scene.RemoveNode(volume)
     assert blocked_by("Choose an input volume")
+
+
+def test_a_slice_model_is_sent_to_the_other_module(ready, toy_model_file):
+    choose_model(ready, toy_model_file)
+    assert "Use it in AASM Segmentation" in ready.statusLabel.text
+    assert not ready.applyButton.enabled
 
 
 def test_apply_segments_with_the_chosen_method_and_shows_the_result(
@@ -153,7 +136,7 @@ def test_a_replaced_model_file_is_read_again_on_entering(widget, ui, tmp_path, p
     assert ui.structuresLabel.text == ""
     shutil.copy(phantom_model_file, path)
     widget.enter()
-    wait_until(lambda: "Reading" not in ui.statusLabel.text)
+    wait_for_model(ui)
     assert STRUCTURES[0].name in ui.structuresLabel.text
 
 
@@ -173,7 +156,7 @@ def test_settings_and_the_result_come_back_with_a_saved_scene(
 
     assert scene.ReadFromMRB(bundle)
 
-    wait_until(lambda: "Reading" not in ready.statusLabel.text)
+    wait_for_model(ready)
     assert ready.modelPath.currentPath == str(model_file)
     assert ready.volumeSelector.currentNode().GetName() == "Second"
     assert (ready.methodBox.currentIndex, ready.forceBox.checked) == (last, True)
@@ -198,16 +181,3 @@ def test_every_status_is_worded_and_names_stay_plain_text(widget, ui, volume, ph
     ]
     for label in (ui.structuresLabel, ui.statusLabel, ui.resultsLabel):
         assert label.textFormat == qt.Qt.PlainText
-
-
-def test_every_control_has_a_tooltip_and_only_properties_that_exist(ui):
-    controls = {
-        name: control
-        for name, control in vars(ui).items()
-        if name.endswith(("Path", "Selector", "Box", "Button", "Table", "Section"))
-        and not name.startswith("qt_")
-    }
-    assert len(controls) > 8
-    for name, control in controls.items():
-        assert control.toolTip or name.endswith("Section")
-        assert [n for n in control.dynamicPropertyNames() if not n.data().startswith(b"_")] == []

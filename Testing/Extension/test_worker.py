@@ -13,8 +13,9 @@ from SlicerHost.application import wait_until
 
 from shapeseg import ShapeSegError
 from shapeseg_slicer.job import Job, State
-from shapeseg_slicer.logic import ShapeSegLogic
 from shapeseg_slicer.process import WorkerProcess
+from shapeseg_slicer.slice_logic import SliceLogic
+from shapeseg_slicer.volumes import add_volume
 from shapeseg_slicer.worker import jobs
 
 UNRULY = (sys.executable, str(Path(__file__).with_name("unruly_worker.py")))
@@ -99,8 +100,11 @@ def test_a_model_is_kept_until_its_file_changes(phantom_model_file, tmp_path):
     assert jobs._model(path) is not first
 
 
-def test_segmenting_imports_nothing_that_slicers_python_lacks(worker, volume, phantom_model_file):
-    logic = ShapeSegLogic(worker)
+def test_segmenting_and_measuring_import_nothing_that_slicers_python_lacks(
+    worker, volume, phantom_model_file, toy, toy_model_file
+):
+    logic = SliceLogic(worker)
+    logic.segment(add_volume(toy[0], "Toy"), toy_model_file).wait()
     logic.segment(volume, phantom_model_file).wait()
     imported = {name.partition(".")[0] for name in worker.submit(Job("imported", {})).wait()}
     logic.close()

@@ -45,6 +45,13 @@ class UiLoader(QUiLoader):
         return widget
 
 
+class Application(QApplication):
+    """`slicer.app`. Its layout manager knows the slice views that are open."""
+
+    def layoutManager(self):
+        return SimpleNamespace(mrmlSliceLogics=start().logic.GetSliceLogics)
+
+
 @cache
 def start():
     """Make `slicer`, `qt` and `ctk` usable in this process. Later calls return the same host."""
@@ -55,7 +62,7 @@ def start():
     slicer.mrmlScene = _make_scene(cache_folder.name)
     logic = _make_application_logic(slicer.mrmlScene, cache_folder.name)
     slicer.modules = _make_module_logics(logic)
-    slicer.app = wrap(QApplication.instance() or QApplication([]))
+    slicer.app = wrap(Application([]))
     slicer.ScriptedLoadableModule = sys.modules["slicer.ScriptedLoadableModule"] = scripted
     sys.modules["qt"] = make_qt(UiLoader)
     sys.modules["ctk"] = make_module("ctk", CTK_WIDGETS)

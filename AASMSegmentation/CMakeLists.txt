@@ -1,0 +1,10 @@
+slicerMacroBuildScriptedModule(
+  NAME AASMSegmentation
+  SCRIPTS AASMSegmentation.py
+  RESOURCES Resources/Icons/AASMSegmentation.png Resources/UI/AASMSegmentation.ui
+  WITH_GENERIC_TESTS
+  )
+
+if(BUILD_TESTING)
+  slicer_add_python_unittest(SCRIPT AASMSegmentation.py)
+endif()
