@@ -12,6 +12,7 @@ from scipy.stats import spearmanr
 
 import shapeseg
 from shapeseg.choices import METHODS
+from shapeseg.geometry.isosurface import isosurface
 from shapeseg.geometry.metrics import agreement
 from shapeseg.geometry.raster import boundary_samples, pieces, tight_mask
 from shapeseg.io.scans import read_labels
@@ -38,6 +39,14 @@ def flawed(evidence, rng):
     return replace(evidence, beliefs=tuple(beliefs))
 
 
+def distances_to(mask, points):
+    """To the mask's marching-cubes surface, sampled at its vertices, edges and faces."""
+    surface = isosurface(mask)
+    corners = surface.points_lps[surface.cells]
+    middles = (corners + np.roll(corners, 1, axis=1)).reshape(-1, 3) / 2
+    return KDTree(np.vstack([surface.points_lps, middles, corners.mean(axis=1)])).query(points)[0]
+
+
 def scored(method, case, labels, truth, structure, result=None):
     mask, true_mask = (tight_mask(image, structure.value) for image in (labels, truth))
     row = {"method": method, "case": case.name, "structure": structure.name}
@@ -46,7 +55,8 @@ def scored(method, case, labels, truth, structure, result=None):
     row["pieces"] = len(pieces(mask.array)[1]) - 1 if mask else 0
     if result and result.surface and true_mask and method == "aasm":
         points = result.surface.points_lps
-        errors = KDTree(boundary_samples(true_mask)[0]).query(points)[0]
+        errors = distances_to(true_mask, points)
+        row["surface_error_mm"] = errors.mean()
         row["confidence"], row["status"] = result.confidence, result.status
         row["flipped"] = int(result.surface.topology.flipped_cells(points).sum())
         row["points"] = np.column_stack([result.point_confidence, errors])[::16].tolist()
@@ -103,9 +113,11 @@ def report(all_rows):
     print("presence wrong", [(r["case"], r["structure"], r["exists"]) for r in wrong])
     drawn = [row for row in ours if "points" in row]
     print("flipped triangles", sum(row["flipped"] for row in drawn))
-    whole = spearmanr([(row["confidence"], row["mean_distance_mm"]) for row in drawn]).statistic
+    for error in ("surface_error_mm", "mean_distance_mm"):
+        whole = spearmanr([(row["confidence"], row[error]) for row in drawn]).statistic
+        print(f"Spearman, a structure's confidence against its {error}: {whole:.2f}")
     local = spearmanr(np.concatenate([row["points"] for row in drawn])).statistic
-    print(f"confidence against error, Spearman: structures {whole:.2f}, points {local:.2f}")
+    print(f"Spearman, a point's confidence against its error: {local:.2f}")
 
 
 if __name__ == "__main__":

@@ -72,13 +72,21 @@ def register_deformable(crop, image, labels, matrix_file):
     return [sitk.ReadImage(output) for output in outputs]
 
 
-def fuse(crop, warped, folder):
+def fuse(crop, warped, folder, patch=2, search=2):
     """Joint fusion where the atlases disagree; labels are shifted so that background competes."""
     votes = np.stack([sitk.GetArrayFromImage(labels) for _, labels in warped]).round()
     disputed = (votes != votes[0]).any(axis=0)
     sitk.WriteImage(crop, folder / "target.nii")
     sitk.WriteImage(like(disputed.astype(np.uint8), crop), folder / "mask.nii")
-    command = ["antsJointFusion", "-d", "3", "-p", "2", "-s", "2"]
+    command = [
+        "antsJointFusion",
+        "-d",
+        str(crop.GetDimension()),
+        "-p",
+        str(patch),
+        "-s",
+        str(search),
+    ]
     command += ["-t", "target.nii", "-x", "mask.nii", "-o", "fused.nii"]
     for number, ((image, _), vote) in enumerate(zip(warped, votes, strict=True)):
         sitk.WriteImage(image, folder / f"image{number}.nii")
@@ -104,11 +112,15 @@ def segment(folder, case, atlas_names):
     return sitk.Resample(fused, target, sitk.Transform(), sitk.sitkNearestNeighbor)
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(pipeline, description):
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path)
     parser.add_argument("case")
     parser.add_argument("output", type=Path)
     parser.add_argument("--atlases", nargs="+", required=True)
     arguments = parser.parse_args()
-    sitk.WriteImage(segment(arguments.folder, arguments.case, arguments.atlases), arguments.output)
+    sitk.WriteImage(pipeline(arguments.folder, arguments.case, arguments.atlases), arguments.output)
+
+
+if __name__ == "__main__":
+    main(segment, __doc__)

@@ -17,13 +17,14 @@ from shapeseg.parallel import parallel_map
 class Claim:
     """A structure's bid for voxels. Without a surface, it bids wherever its belief exceeds 1/2.
 
-    With one, it bids for the inside; unless it is firm, the belief decides within a voxel of it.
+    With one, it bids for the inside; within ``slack`` of the belief's voxels from the surface,
+    the belief decides.
     """
 
     value: int
     belief: Image
     surface: Surface | None = None
-    is_firm: bool = True
+    slack: float = 0.0
 
 
 def draw_labels(claims: Sequence[Claim], grid: Grid) -> Image:
@@ -49,7 +50,7 @@ def _bid(claim: Claim, grid: Grid) -> tuple[Box, Array]:
         box = grid.box_around(claim.belief.grid.to_lps(places), claim.belief.grid.spacing_mm.max())
         belief = resample(claim.belief, grid.crop(box)).array
         return box, belief * (belief > 0.5)
-    slack_mm = 0.0 if claim.is_firm else float(claim.belief.grid.spacing_mm.mean())
+    slack_mm = claim.slack * float(claim.belief.grid.spacing_mm.mean())
     box = grid.box_around(claim.surface.points_lps, slack_mm)
     belief, inside = (
         resample(claim.belief, grid.crop(box)).array,

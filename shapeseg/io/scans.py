@@ -1,5 +1,7 @@
 """Reading and writing scans and label maps: NIfTI, NRRD, MetaImage and DICOM folders."""
 
+import gzip
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +32,9 @@ def read_image(path: PathLike) -> Image:
         raise ShapeSegError(f"{source} does not exist. Check the path.")
     try:
         image = _read_dicom(source) if source.is_dir() else sitk.ReadImage(str(source))
-    except RuntimeError as error:
+        if source.name.lower().endswith((".nii", ".nii.gz")):
+            _check_whole(source, image)
+    except (RuntimeError, OSError, EOFError, zlib.error) as error:
         raise ShapeSegError(
             f"Cannot read {source}: it is damaged, or not a scan. "
             "Give a NIfTI, NRRD or MetaImage file, or a folder of DICOM files."
@@ -79,6 +83,16 @@ def write_image(image: Image, path: PathLike) -> None:
             sitk.WriteImage(written, str(scratch), useCompression=True)
         except RuntimeError as error:
             raise OSError("the image writer failed") from error
+
+
+def _check_whole(path: Path, image: sitk.Image) -> None:
+    """ITK fills the missing part of a truncated NIfTI file with zeros, and says nothing."""
+    voxel_bytes = int(image.GetMetaData("bitpix")) // 8
+    size = int(float(image.GetMetaData("vox_offset"))) + image.GetNumberOfPixels() * voxel_bytes
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        file.seek(size - 1)
+        if not file.read():
+            raise EOFError
 
 
 def _read_dicom(folder: Path) -> sitk.Image:

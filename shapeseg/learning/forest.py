@@ -8,7 +8,7 @@ from shapeseg.imaging.image import Array
 from shapeseg.parallel import parallel_map
 
 _DEPTH = 11
-_TRIES = 14
+_TRIES = 24
 _SMALLEST_LEAF = 3
 
 

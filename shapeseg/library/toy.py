@@ -45,16 +45,14 @@ def observe(rng: np.random.Generator) -> Observation:
     return Observation(Image(array, _GRID), medium, between_keys(corners[1], (0, 1, 2), 33))
 
 
-def toy_experiment(
-    rng: np.random.Generator, count: int = 100, tested: int = 100
-) -> dict[str, Array]:
-    """Leave-one-out Dice of ``asm`` and ``aasm`` on the first observations, as published.
+def toy_experiment(rng: np.random.Generator, count: int = 100) -> dict[str, Array]:
+    """Leave-one-out Dice of ``asm`` and ``aasm``, as published.
 
     As in the paper, the probability map is the blurred truth.
     """
     settings, cases = PRESETS["slices"].settings(paper=True), [observe(rng) for _ in range(count)]
     scores: dict[str, list[float]] = {"asm": [], "aasm": []}
-    for case in cases[:tested]:
+    for case in cases:
         others = [other for other in cases if other is not case]
         points = np.array([other.points for other in others])
         weights = np.ones(points.shape[:2])

@@ -58,20 +58,19 @@ def find_landmarks(
     order = sorted(range(len(cases)), key=lambda case: _rank(cases[case]))
     ranked = [*(cases[case] for case in order), *others]
     restore = np.r_[np.argsort(order), len(cases) : len(ranked)]
-    outlines = [[Outline.of(mask) if mask else None for mask in masks] for masks in ranked]
-    poses = _poses(outlines, next(mask for mask in ranked[0] if mask).grid)
+    poses = _poses(ranked)
     present = np.array([[mask is not None for mask in masks] for masks in ranked])
 
     def correspond(structure: int) -> Array:
         having = np.flatnonzero(present[:, structure])
         placed = [
-            (mask.moved(pose), outline.moved(pose))
-            for masks, row, pose in zip(ranked, outlines, poses, strict=True)
-            if (mask := masks[structure]) and (outline := row[structure])
+            _placed(m, pose)
+            for masks, pose in zip(ranked, poses, strict=True)
+            if (m := masks[structure])
         ]
         shapes = np.empty((len(ranked), len(MESH), 3))
         learned = having[having < len(cases)]
-        shapes[having] = _settle_all([m for m, _ in placed[: len(learned)]], [o for _, o in placed])
+        shapes[having] = _settle_all(placed, len(learned))
         shapes[~present[:, structure]] = shapes[learned].mean(axis=0)
         return shapes
 
@@ -86,14 +85,21 @@ def _rank(masks: Masks) -> tuple[int, ...]:
     return sizes.count(0), *sizes
 
 
-def _poses(outlines: list[list[Outline | None]], frame: Grid) -> list[Array]:
-    """For each case, the similarity that lays its whole set of structures onto the first case's."""
-    axes = frame.axes_mm * np.sign(np.linalg.det(frame.axes_mm))
-    into_frame = affine_matrix(nearest_rotation(axes).T, np.zeros(3))
+def _placed(mask: Image, pose: Array) -> Image:
+    """Rounding removes the last trace of the frame that the case came in."""
+    return Image(mask.array, Grid(mask.grid.shape, (pose @ mask.grid.index_to_lps).round(6)))
+
+
+def _poses(cases: Sequence[Masks]) -> list[Array]:
+    """For each case, the rigid motion that lays its set of structures onto the first case's."""
+    frame = next(mask for mask in cases[0] if mask).grid
+    axes = nearest_rotation(frame.axes_mm * np.sign(np.linalg.det(frame.axes_mm)))
+    into_frame = np.linalg.inv(affine_matrix(axes, frame.centre_lps))
+    outlines = [[Outline.of(mask, 1000) if mask else None for mask in masks] for masks in cases]
     poses = []
     for row in outlines:
         pairs = [
-            (ours.thinned(300).points, KDTree(theirs.thinned(1000).points))
+            (ours.thinned(300).points, KDTree(theirs.points))
             for ours, theirs in zip(row, outlines[0], strict=True)
             if ours and theirs
         ] or [(ours.points, KDTree(ours.points)) for ours in row if ours]
@@ -108,17 +114,18 @@ def _poses(outlines: list[list[Outline | None]], frame: Grid) -> list[Array]:
     return poses
 
 
-def _settle_all(masks: Sequence[Image], outlines: Sequence[Outline]) -> Array:
-    """One structure, in a common frame. The masks are those of the first outlines."""
+def _settle_all(masks: Sequence[Image], learned: int) -> Array:
+    """One structure, in a common frame. The first so many masks make its template."""
+    outlines = [Outline.of(mask) for mask in masks]
     roots = [_root_spread(outline.points) for outline in outlines]
     to_case = [
         affine_matrix(
-            root @ np.linalg.inv(np.mean(roots[: len(masks)], axis=0)), outline.points.mean(axis=0)
+            root @ np.linalg.inv(np.mean(roots[:learned], axis=0)), outline.points.mean(axis=0)
         )
         for root, outline in zip(roots, outlines, strict=True)
     ]
-    centred = [mask.moved(np.linalg.inv(m)) for mask, m in zip(masks, to_case, strict=False)]
-    template = wrap(Outline.of(_mean_mask(centred)))
+    centred = [mask.moved(np.linalg.inv(m)) for mask, m in zip(masks, to_case, strict=True)]
+    template = wrap(Outline.of(_mean_mask(centred[:learned])))
     return np.array(
         [settle(transform_points(m, template), o) for m, o in zip(to_case, outlines, strict=True)]
     )

@@ -39,11 +39,6 @@ class Outline:
     def thinned(self, limit: int) -> "Outline":
         return self.subset(_spread(len(self.points)) < limit / len(self.points))
 
-    def moved(self, similarity: Array) -> "Outline":
-        linear = similarity[:-1, :-1]
-        rotation = linear / np.linalg.norm(linear[0])
-        return Outline(transform_points(similarity, self.points), self.normals @ rotation.T)
-
     @cached_property
     def radius_mm(self) -> float:
         return float(np.sqrt(self.points.var(axis=0).sum()))

@@ -67,11 +67,11 @@ def train(atlases: AtlasSet, settings: Settings, progress: Progress) -> SliceMod
     )
     own, structures = nested(evenly(list(chain(*cases)), _MOST_SLICES), atlases.structures)
     both = own + [_mirrored(item) for item in own]
-    recipe = Recipe([by_quadrants, by_horns], centred_start, vary, blend_mm=3.0)
+    recipe = Recipe([by_quadrants, by_horns], centred_start, vary, variants=300, blend_mm=3.0)
     contours = learn_contours(
         [both], structures, intensity, recipe, settings, progress.part(0.1, 1)
     )
-    return SliceModel(contours, AppearanceModel.learn(both))
+    return SliceModel(contours, AppearanceModel.learn(both, intensity))
 
 
 def by_horns(contour: Array) -> Array:

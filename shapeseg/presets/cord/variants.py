@@ -1,29 +1,33 @@
 """A labelled cord slice as another scanner, or another patient, might show it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from shapeseg.imaging.filters import smooth
 from shapeseg.imaging.image import Array, Image
+from shapeseg.presets.slices.atlases import AtlasSlice
 
 _LESION_RADII_MM = (0.7, 2.0)
 _LESION_CHANCE = 0.5
 
 
-def vary(image: Image, classes: Image, rng: np.random.Generator) -> Image:
+def vary(item: AtlasSlice, rng: np.random.Generator) -> AtlasSlice:
     """Other contrasts of gray matter and fluid, lesions, blur and noise."""
+    image, classes = item.image, item.classes
     array, white, gray = image.array.astype(np.float32), classes.array == 1, classes.array == 2
     if rng.random() < _LESION_CHANCE:
-        array = with_lesions(image.with_array(array), white, gray, int(rng.integers(1, 4)), rng)
+        array = _with_lesions(image.with_array(array), white, gray, int(rng.integers(1, 4)), rng)
     level, contrast = np.median(array[white]), np.median(array[gray]) - np.median(array[white])
     array = array + smooth(gray, 0.5) * contrast * rng.uniform(-0.4, 0.5)
     outside = smooth(~(white | gray), 0.4)
     array = array + outside * (array - level).clip(0) * rng.uniform(-0.4, 0.6)
     array = smooth(array, rng.uniform(0, 0.45) / image.grid.spacing_mm)
     noise = rng.normal(0, abs(contrast) * rng.uniform(0, 0.35), array.shape)
-    return image.with_array((array + noise).clip(0).astype(np.float32))
+    return replace(item, image=image.with_array((array + noise).clip(0).astype(np.float32)))
 
 
-def with_lesions(
+def _with_lesions(
     image: Image, white: Array, gray: Array, count: int, rng: np.random.Generator
 ) -> Array:
     """Round patches of the white matter made as bright as the gray matter."""

@@ -9,7 +9,7 @@ from shapeseg.atlas.cases import Structure
 from shapeseg.atlas.fusion import fuse
 from shapeseg.atlas.screening import refusal
 from shapeseg.atlas.template import Alignment
-from shapeseg.fitting.confidence import point_confidence
+from shapeseg.fitting.confidence import confidence
 from shapeseg.fitting.evidence import against_rivals
 from shapeseg.fitting.fine import fit_finely
 from shapeseg.fitting.labelling import Claim, draw_labels
@@ -93,7 +93,7 @@ def delineate(
             return Claim(value, belief)
         if model.settings.fits_finely(method):
             surface = fit_finely(points[rank], mesh, belief, _subdivided)
-            return Claim(value, belief, surface, is_firm=False)
+            return Claim(value, belief, surface, slack=1)
         return Claim(value, belief, Surface(mesh.unfolded(points[rank]), mesh.cells))
 
     progress.report("Drawing the labels", 0.7)
@@ -122,14 +122,14 @@ def _result(
         in_view = labels.grid.contains(expected).mean() > 0.5
         return StructureResult(structure, Status.ABSENT if in_view else Status.OUTSIDE)
     surface = claim.surface or isosurface(mask)
-    confidence = point_confidence(surface, claim.belief) * labels.grid.contains(surface.points_lps)
+    whole, each = confidence(surface, claim.belief)
     box = labels.grid.box_around(mask.grid.corners_lps)
     is_cut = any(s.start == 0 or s.stop == n for s, n in zip(box, labels.grid.shape, strict=True))
     return StructureResult(
         structure,
         Status.CUT if is_cut else Status.PRESENT,
         np.count_nonzero(mask.array) * labels.grid.voxel_volume_mm3 / 1000,
-        float(confidence.mean()),
+        whole,
         surface,
-        confidence,
+        each * labels.grid.contains(surface.points_lps),
     )

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import fft
 
 from shapeseg.atlas.intensity import IntensityScale
+from shapeseg.imaging.filters import local_contrast
 from shapeseg.imaging.image import Array, Grid, Image, affine_matrix
 from shapeseg.imaging.resample import resample
 from shapeseg.imaging.stack import Stack
@@ -17,10 +18,11 @@ from shapeseg.presets.slices.model import Placement, Survey
 _RADIUS_PIXELS = 12
 _SURROUNDINGS = 1.6
 _MODES = 8
-_MODE_CREDIT = 0.7
+_MODE_CREDIT = 0.8
 _TILTS_AND_SIZES = ((0, 1), (-10, 0.9), (10, 1.1), (-10, 1.1), (10, 0.9))
 _COST_PER_SLOPE = 0.25
-_CONTRAST_FLOOR = 0.01
+_WINDOW_PIXELS = 3.0
+_CONTRAST_FLOOR = 0.03
 _DISC = np.hypot(*np.ogrid[(slice(-_RADIUS_PIXELS, _RADIUS_PIXELS + 1),) * 2]) <= _RADIUS_PIXELS
 
 
@@ -32,11 +34,11 @@ class AppearanceModel:
     spacing_mm: float
 
     @classmethod
-    def learn(cls, slices: Sequence[AtlasSlice]) -> "AppearanceModel":
+    def learn(cls, slices: Sequence[AtlasSlice], intensity: IntensityScale) -> "AppearanceModel":
         places = [item.classes.grid.to_lps(np.argwhere(item.classes.array)) for item in slices]
         radius_mm = np.median([np.ptp(points, axis=0).max() / 2 for points in places])
         spacing_mm = float(_SURROUNDINGS * radius_mm / _RADIUS_PIXELS)
-        grid = Grid.covering(np.zeros((1, 2)), spacing_mm, _RADIUS_PIXELS * spacing_mm)
+        grid = Grid.covering(np.zeros((1, 2)), spacing_mm, 2 * _RADIUS_PIXELS * spacing_mm)
         discs = []
         for item, points in zip(slices, places, strict=True):
             for degrees, size in _TILTS_AND_SIZES:
@@ -45,7 +47,9 @@ class AppearanceModel:
                     size * np.sin(np.radians(degrees)),
                 )
                 pose = affine_matrix([[cosine, -sine], [sine, cosine]], points.mean(axis=0))
-                values = resample(item.image, grid.moved(pose)).array[_DISC]
+                values = _contrast(intensity.apply(item.image), grid.moved(pose)).array[
+                    np.pad(_DISC, _RADIUS_PIXELS)
+                ]
                 discs.append((values - values.mean()) / (values.std() * len(values) ** 0.5 + 1e-9))
         mean = np.mean(discs, axis=0)
         patches = np.zeros((1 + _MODES, *_DISC.shape), np.float32)
@@ -59,7 +63,7 @@ class AppearanceModel:
         size = [fft.next_fast_len(length + len(_DISC), True) for length in grid.shape]
         filters = fft.rfftn(np.concatenate([self.patches, _DISC[None]])[:, ::-1, ::-1], size)
         costs = parallel_map(
-            lambda s: self._costs(resample(intensity.apply(s), grid), filters, size), slices
+            lambda s: self._costs(_contrast(intensity.apply(s), grid), filters, size), slices
         )
         penalty = _COST_PER_SLOPE * self.spacing_mm / stack.thickness_mm
         totals = _best_paths(costs, penalty) + _best_paths(costs[::-1], penalty)[::-1] - costs
@@ -78,7 +82,7 @@ class AppearanceModel:
             slice(2 * _RADIUS_PIXELS, 2 * _RADIUS_PIXELS + n) for n in image.grid.shape
         )
         *matches, sums, squares = responses[:, rows, columns]
-        energy = (squares - sums**2 / _DISC.sum()).clip(0) + _CONTRAST_FLOOR**2 * _DISC.sum()
+        energy = (squares - sums**2 / _DISC.sum()).clip(0) + 0.01 * _DISC.sum()
         scores = np.array(matches) / np.sqrt(energy)
         at_mean = np.tensordot(self.patches, self.patches[0], 2)[:, None, None]
         return np.asarray(
@@ -87,6 +91,11 @@ class AppearanceModel:
             + at_mean[0]
             - _MODE_CREDIT * ((scores - at_mean)[1:] ** 2).sum(axis=0)
         )
+
+
+def _contrast(image: Image, grid: Grid) -> Image:
+    """Without this, any strong edge would pass for a mode of the structure's surroundings."""
+    return Image(local_contrast(resample(image, grid).array, _WINDOW_PIXELS, _CONTRAST_FLOOR), grid)
 
 
 def centred_start(item: AtlasSlice) -> Array:

@@ -22,6 +22,7 @@ from shapeseg.shape.model import ShapeModel
 from shapeseg.shape.pdm import Pdm
 
 _SHAPE_ATLASES = 30
+_SLACK_PIXELS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,7 @@ def claims_of(
                     1,
                     belief,
                     fit_finely(points[span], polygons(count), belief, halved),
-                    is_firm=False,
+                    _SLACK_PIXELS,
                 )
             )
         else:
@@ -116,7 +117,7 @@ def draw_classes(claims: Sequence[Claim], grid: Grid, *, is_ringed: bool) -> Arr
         if claim.surface:
             solid = draw_labels([claim], belief.grid).array > 0
             soft = np.where(solid, belief.array.clip(0.55), belief.array.clip(None, 0.45))
-            belief = belief.with_array(solid if claim.is_firm else soft)
+            belief = belief.with_array(soft if claim.slack else solid)
         region = (resample(belief, grid).array > 0.5) & allowed
         if claim.surface and is_ringed:
             region = fill_holes(largest_piece(region))

@@ -13,13 +13,11 @@ from shapeseg.fitting.preparing import Labelled, learn_reference, lesson_on
 from shapeseg.fitting.settings import Settings
 from shapeseg.geometry.alignment import align_shapes
 from shapeseg.geometry.contours import polygons
-from shapeseg.imaging.image import Array, Image
+from shapeseg.imaging.image import Array
 from shapeseg.parallel import parallel_map
 from shapeseg.presets.slices.atlases import AtlasSlice, Landmarker, landmarks
 from shapeseg.presets.slices.model import ContourModel, Group
 from shapeseg.progress import Progress
-
-_MOST_VARIANTS = 400
 
 
 @dataclass(frozen=True)
@@ -29,13 +27,15 @@ class Recipe:
     Attributes:
         landmarkers: One for each contour, from the outside in.
         start: A slice's rough pose, as the preset will find it in a new scan.
-        vary: Makes another likely image of a slice with the same labels, for the corrector.
+        vary: Makes another likely slice from one, for the corrector to learn from.
+        variants: How many of those to make in each group.
         is_ringed, blend_mm: As in ``ContourModel``.
     """
 
     landmarkers: Sequence[Landmarker]
     start: Callable[[AtlasSlice], Array]
-    vary: Callable[[Image, Image, np.random.Generator], Image] | None = None
+    vary: Callable[[AtlasSlice, np.random.Generator], AtlasSlice] | None = None
+    variants: int = 0
     is_ringed: bool = False
     blend_mm: float = 2.5
 
@@ -92,14 +92,13 @@ def _learn_group(
     )
 
     def variant(number: int) -> Lesson:
-        atlas, rng = atlases[number % len(atlases)], np.random.default_rng(number)
-        image = recipe.vary(atlas.image, atlas.classes, rng) if recipe.vary else atlas.image
-        alignment = reference.template.align(image, atlas.start)
-        return lesson_on(
-            alignment, replace(atlas, image=image), atlases, reference, topology, settings
-        )
+        own, rng = number % len(atlases), np.random.default_rng(number)
+        item = recipe.vary(slices[own], rng) if recipe.vary else slices[own]
+        alignment = reference.template.align(item.image, recipe.start(item))
+        lesson = lesson_on(alignment, atlases[own], atlases, reference, topology, settings)
+        return replace(lesson, truth=item.classes)
 
-    wanted = range(_MOST_VARIANTS if recipe.vary and settings.corrector.factors else 0)
+    wanted = range(recipe.variants if settings.corrector.factors else 0)
     variants = parallel_map(variant, wanted, progress.part(0.7, 1), "Varying the atlases")
     contours = align_shapes(points, weights, scale=not settings.shape.keep_size)
     return Group(reference, contours), lessons, variants

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from shapeseg.atlas.screening import refusal
-from shapeseg.fitting.confidence import point_confidence
+from shapeseg.fitting.confidence import confidence
 from shapeseg.fitting.labelling import Claim
 from shapeseg.geometry.contours import polygons, trace
 from shapeseg.geometry.mesh import Surface
@@ -70,6 +70,8 @@ def examine(
 
     def look(placement: Placement) -> SliceEvidence | str:
         template = model.groups[placement.group].reference.template
+        if np.ptp(placement.image.array) == 0:
+            return "it is blank"
         alignment = template.align(placement.image, placement.start)
         doubt = None if force else model.expectations.doubt(template, alignment)
         return doubt or weigh(model, placement, alignment)
@@ -77,7 +79,7 @@ def examine(
     looks = parallel_map(look, placements, progress, "Fusing labels")
     evidence = [item for item in looks if isinstance(item, SliceEvidence)]
     doubts = [item for item in looks if isinstance(item, str)]
-    if len(doubts) >= len(evidence):
+    if not evidence or (len(doubts) >= len(evidence) and not force):
         raise refusal(max(doubts, key=doubts.count, default="no slice lies in the model's range"))
     return evidence
 
@@ -113,7 +115,7 @@ def delineate(
         )
         return list(map(_confidence, claims))
 
-    confidence = np.mean(
+    trusted = np.mean(
         parallel_map(draw, slices, progress.part(0.6, 1), "Drawing the labels"), axis=0
     )
     values = np.array([0, *(structure.value for structure in model.structures)])
@@ -124,7 +126,7 @@ def delineate(
         status = (
             Status.CUT if mask[:, [0, -1]].any() or mask[:, :, [0, -1]].any() else Status.PRESENT
         )
-        found = StructureResult(structure, status, volume_ml, float(confidence[rank - 1]))
+        found = StructureResult(structure, status, volume_ml, float(trusted[rank - 1]))
         results.append(found if volume_ml else StructureResult(structure, Status.ABSENT))
     return Outcome(
         stack.restore(values.astype(np.min_scalar_type(values.max()))[classes]), tuple(results)
@@ -172,15 +174,11 @@ def _centre(item: SliceEvidence) -> Array:
 
 
 def _confidence(claim: Claim) -> float:
-    if claim.surface:
-        return float(point_confidence(claim.surface, claim.belief).mean())
-    inside = claim.belief.array > 0.5
-    if not inside.any():
-        return 0.0
-    points = trace(claim.belief.with_array(inside))
-    return float(
-        point_confidence(Surface(points, polygons(len(points)).cells), claim.belief).mean()
-    )
+    surface, inside = claim.surface, claim.belief.array > 0.5
+    if surface is None and inside.any():
+        points = trace(claim.belief.with_array(inside))
+        surface = Surface(points, polygons(len(points)).cells)
+    return confidence(surface, claim.belief)[0] if surface else 0.0
 
 
 def _listed(numbers: Sequence[int]) -> str:

@@ -72,4 +72,4 @@ def train(atlases: AtlasSet, settings: Settings, progress: Progress) -> SliceMod
         replace(settings, template=template),
         progress.part(0.1, 1),
     )
-    return SliceModel(contours, AppearanceModel.learn(slices))
+    return SliceModel(contours, AppearanceModel.learn(slices, intensity))

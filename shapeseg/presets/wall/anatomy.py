@@ -14,6 +14,7 @@ from shapeseg.presets.wall.heights import HeightModel, thumbnail, trunk_frame
 from shapeseg.presets.wall.landmarks import LandmarkModel, feature_volume
 
 ANCHORS = {"pubis": 0.0, "xiphoid": 1.0}
+_NARROWEST = 0.6  # of a usual trunk; a head or a limb is narrower
 _PER_USUAL_HALF_SIZE = np.diag([1 / 135, 1 / 95, 1])
 
 
@@ -48,7 +49,7 @@ class WallModel:
             for number, (image, group) in enumerate(zip(slices, groups.tolist(), strict=True))
             if 0 <= group < len(self.contours.groups)
         ]
-        return Survey(placements, found)
+        return Survey([p for p in placements if p.start[0, 0] > _NARROWEST], found)
 
     def _landmarks(self, stack: Stack, heights: Array) -> dict[str, Array]:
         """Those whose usual height is in the scan, and which are found clear of its ends."""

@@ -7,7 +7,7 @@ from shapeseg.geometry.raster import fill_holes, largest_piece
 from shapeseg.imaging.image import Array, Image
 from shapeseg.imaging.resample import resample
 
-AIR_HU = -1000
+_SURROUNDINGS_HU = np.float32(-120)
 _SKIN_HU = -400
 _PIXEL_MM = 2.5
 _TABLE_HALF_THICKNESS_MM = 7.0
@@ -35,7 +35,8 @@ def body_mask(image: Image) -> Array:
 
 
 def without_surroundings(image: Image, body: Array) -> Image:
-    return image.with_array(np.where(body, image.array, np.float32(AIR_HU)).astype(np.float32))
+    """They are made to look like fat, so that registration cannot take the skin for the wall."""
+    return image.with_array(np.where(body, image.array, _SURROUNDINGS_HU).astype(np.float32))
 
 
 def _distance_to(mask: Array) -> Array:

@@ -28,12 +28,13 @@ from shapeseg.presets.wall.anatomy import ANCHORS, WallModel, trunk_slices, trun
 from shapeseg.presets.wall.body import body_mask, without_surroundings
 from shapeseg.presets.wall.heights import HeightModel, thumbnail
 from shapeseg.presets.wall.landmarks import NAMES, LandmarkModel, feature_volume
+from shapeseg.presets.wall.variants import vary
 from shapeseg.progress import Progress
 
 DEFAULT = replace(
     slices.DEFAULT,
-    template=replace(slices.DEFAULT.template, context_mm=20.0),
-    corrector=CorrectorSettings(factors=(3, 1, 1), rows=800_000, absence=False),
+    template=replace(slices.DEFAULT.template, context_mm=20.0, context_voxels=1200),
+    corrector=CorrectorSettings(factors=(3, 1, 1), rows=600_000, absence=False),
 )
 # Section 3.2.2.
 PAPER = replace(
@@ -44,6 +45,7 @@ PAPER = replace(
     loop=LoopSettings((33, 33, 34), outlier_scale=None),
     guided_loop=LoopSettings((33, 33, 34), outlier_scale=None),
 )
+_VARIANTS = 300
 _CLASSES = 5
 _FEWEST_IN_A_CLASS = 12
 _MOST_IN_A_CLASS = 60
@@ -92,10 +94,18 @@ def train(atlases: AtlasSet, settings: Settings, progress: Progress) -> WallMode
         levels.min() - margin, [levels[part[0]] for part in classes[1:]], levels.max() + margin
     ]
     groups = [evenly([labelled[number] for number in part], _MOST_IN_A_CLASS) for part in classes]
-    recipe = Recipe([by_quadrants] * 2, lambda item: trunk_start(item.image), is_ringed=True)
+    recipe = Recipe(
+        [by_quadrants] * 2,
+        lambda item: trunk_start(item.image),
+        vary,
+        _VARIANTS // len(groups),
+        is_ringed=True,
+    )
     contours = learn_contours(
         groups, structures, intensity, recipe, settings, progress.part(0.35, 1)
     )
+    # Bowel gas differs too much between patients for an affine match to say anything.
+    contours = replace(contours, expectations=replace(contours.expectations, pose_match=0.0))
     return WallModel(contours, height, bounds, landmarks)
 
 
@@ -164,7 +174,6 @@ def _learn_landmarks(
         ]
         if len(marked) >= 3:
             volumes, points, levels = zip(*marked, strict=True)
-            models.append(
-                LandmarkModel.learn(name, volumes, points, (min(levels) - 0.12, max(levels) + 0.12))
-            )
+            low, high = np.percentile(levels, [10, 90]) + np.array([-0.14, 0.14])
+            models.append(LandmarkModel.learn(name, volumes, points, (low, high)))
     return tuple(models)

@@ -1,0 +1,154 @@
+"""Cross-validates the abdominal-wall or the spinal-cord preset."""
+
+import argparse
+import time
+from collections import defaultdict
+from dataclasses import astuple
+
+import numpy as np
+from folds import CACHE, DATA, model_file, splits
+from peer_setup import run_peer
+from scipy import ndimage
+
+import shapeseg
+from shapeseg.geometry.metrics import agreement, dice
+from shapeseg.imaging.stack import Stack
+from shapeseg.io.scans import read_image, read_labels
+from shapeseg.presets.slices.segmenting import delineate, examine
+
+NEIGHBOURS_MM = 8  # further slices have no part in a labelled slice's result
+LESION_RADII_MM = (1.0, 1.8)
+
+
+def is_closed(labels):
+    """One cavity, which no pixel of the outside touches even at a corner."""
+    cavity = np.pad(labels == 2, 1)
+    touched = ndimage.binary_dilation(cavity, np.ones((3, 3))) & (np.pad(labels, 1) == 0)
+    return ndimage.label(cavity)[1] == 1 and not touched.any()
+
+
+def score_wall(figures, title, model, scan, labels, truth):
+    ours, theirs = Stack.of(labels), Stack.of(truth)
+    tables = [
+        model.measure(
+            scan, image.with_array(image.array * truth.array.any(axis=(1, 2), keepdims=True))
+        )
+        for image in (labels, truth)
+    ]
+    for number in np.flatnonzero(theirs.volume.array.any(axis=(1, 2))):
+        found = agreement(ours.slice(number), theirs.slice(number), 1)
+        figures[f"{title}: Dice, mean distance, HD95, Hausdorff"].append(astuple(found))
+        figures[f"{title}: closed"].append(is_closed(ours.volume.array[number]))
+        for fat in ("subcutaneous_fat_cm2", "visceral_fat_cm2"):
+            areas = [dict(zip(t.column("slice"), t.column(fat), strict=True)) for t in tables]
+            figures[f"{title}: {fat} pairs"].append(
+                [a.get(ours.number_in_file(number), 0) for a in areas]
+            )
+
+
+def wall(figures, model, case, training, with_peer):
+    scan, truth = case.read_image(), case.read_labels()
+    stack, contours = Stack.of(scan), model.anatomy.contours
+    survey = model.anatomy.survey(stack)
+    for name, point in case.read_landmarks().items():
+        error = np.linalg.norm(survey.landmarks_lps.get(name, np.nan) - point)
+        figures[f"{name} error (mm)"].append(error)
+        figures["landmark error (mm)"].append(error)
+    figures["landmarks found that are not marked"].append(
+        len(survey.landmarks_lps.keys() - case.read_landmarks().keys())
+    )
+    labelled = stack.positions_mm[Stack.of(truth).volume.array.any(axis=(1, 2))]
+    near = [
+        p
+        for p in survey.placements
+        if np.abs(stack.positions_mm[p.number] - labelled).min() < NEIGHBOURS_MM
+    ]
+    evidence = examine(contours, near, force=False)
+    for method in model.methods:
+        score_wall(
+            figures, method, model, scan, delineate(contours, stack, evidence, method).labels, truth
+        )
+    if with_peer:
+        cached = CACHE / "peer" / "wall" / f"{case.name}.nii.gz"
+        if not cached.exists():
+            run_peer(DATA / "abdomen", case, training, cached, "peer_slices.py")
+        score_wall(figures, "peer", model, scan, read_labels(cached), truth)
+
+
+def with_lesions(scan, truth, rng):
+    """Patches of white matter four slices long, about two a slice, as bright as gray matter."""
+    array, (z, y, x) = scan.array.astype(np.float32), np.indices(scan.grid.shape, sparse=True)
+    _, dy, dx = scan.grid.spacing_mm
+    white = np.argwhere(truth.array == 1)
+    for centre in rng.choice(white, max(len(np.unique(white[:, 0])) // 2, 1)):
+        disc = np.hypot((y - centre[1]) * dy, (x - centre[2]) * dx) < rng.uniform(*LESION_RADII_MM)
+        patch = disc & (z >= centre[0] - 2) & (z < centre[0] + 2) & (truth.array == 1)
+        for number in np.flatnonzero(patch.any(axis=(1, 2))):
+            values, drawn = scan.array[number], truth.array[number]
+            lift = np.median(values[drawn == 2]) - np.median(values[drawn == 1])
+            array[number][patch[number]] = values[patch[number]] + lift
+    return scan.with_array(array)
+
+
+def cord(figures, model, case, _training, _with_peer):
+    scan, truth = case.read_image(), case.read_labels()
+    labelled = (truth.array == 1).any(axis=(1, 2))
+    runs = {method: (scan, method) for method in model.methods}
+    runs["aasm with lesions"] = (with_lesions(scan, truth, np.random.default_rng(0)), "aasm")
+    for title, (image, method) in runs.items():
+        start = time.perf_counter()
+        result = model.segment(image, method)
+        ours, theirs = result.labels.array[labelled], truth.array[labelled]
+        scores = dice(ours > 0, theirs > 0), dice(ours == 2, theirs == 2)
+        figures[f"{title}: cord Dice, gray matter Dice"].append(scores)
+        print(
+            case.name,
+            title,
+            np.round(scores, 3),
+            f"{time.perf_counter() - start:.1f} s",
+            *result.notes,
+        )
+    rescan = read_image(
+        next((DATA / "cord").glob(f"sub-*/anat/{case.name.replace('run-1', 'run-2')}.nii.gz"))
+    )
+    tables = [model.measure(image, model.segment(image).labels) for image in (scan, rescan)]
+    first, second = (table.column("gray_matter_mm2")[-1] for table in tables)
+    figures["scan-rescan gray matter difference (%)"].append(
+        200 * abs(first - second) / (first + second)
+    )
+    figures["share of the rescan's slices with a cord"].append(
+        (len(tables[1].rows) - 1) / len(Stack.of(rescan))
+    )
+
+
+def main(name, with_peer, paper, only):
+    figures = defaultdict(list)
+    data, source, preset, score = {
+        "wall": ("abdomen", DATA / "abdomen" / "wall.csv", "abdominal-wall", wall),
+        "cord": ("cord", None, "spinal-cord", cord),
+    }[name]
+    for number, training, tests in splits(data, source, preset):
+        if not only or number in only:
+            model = shapeseg.load_model(
+                model_file(name, number, training, preset=preset, paper=paper)
+            )
+            for case in tests:
+                score(figures, model, case, training, with_peer)
+    for title, values in sorted(figures.items()):
+        if title.endswith("pairs"):
+            print(f"{title}: correlation {np.corrcoef(np.transpose(values))[0, 1]:.4f}")
+        else:
+            missing = np.isnan(values).reshape(len(values), -1).any(axis=1).sum()
+            print(
+                f"{title}: {np.nanmean(values, axis=0).round(4)} of {len(values)}, {missing} missing"
+            )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("set", choices=("wall", "cord"))
+    parser.add_argument("--peer", action="store_true", help="also score the wall's peer, cached")
+    parser.add_argument("--paper", action="store_true", help="use the paper's parameters")
+    parser.add_argument("--folds", type=int, nargs="+", help="only these folds")
+    arguments = parser.parse_args()
+    main(arguments.set, arguments.peer, arguments.paper, arguments.folds)
