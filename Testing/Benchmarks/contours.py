@@ -138,10 +138,9 @@ def main(name, with_peer, paper, only):
         if title.endswith("pairs"):
             print(f"{title}: correlation {np.corrcoef(np.transpose(values))[0, 1]:.4f}")
         else:
+            mean = np.nanmean(values, axis=0).round(4)
             missing = np.isnan(values).reshape(len(values), -1).any(axis=1).sum()
-            print(
-                f"{title}: {np.nanmean(values, axis=0).round(4)} of {len(values)}, {missing} missing"
-            )
+            print(f"{title}: {mean} of {len(values)}, {missing} missing")
 
 
 if __name__ == "__main__":

@@ -50,7 +50,8 @@ def test_hidden_files_are_ignored_and_a_scan_without_labels_is_named(folder):
     "text",
     [
         "subject,image,labels\n007,images/phantom001.nii.gz,labels/phantom001.nii.gz\n",
-        "\ufeffMy cases;;\r\n Labels ;Image;Subject\r\n;;\r\nlabels\\phantom001.nii.gz;images\\phantom001.nii.gz;007\r\n",
+        "\ufeffMy cases;;\r\n Labels ;Image;Subject\r\n;;\r\n"
+        "labels\\phantom001.nii.gz;images\\phantom001.nii.gz;007\r\n",
     ],
 )
 def test_a_table_is_read_as_spreadsheets_save_it(text, folder):

@@ -39,7 +39,7 @@ def build_template(
     registration: RegistrationSettings,
     progress: Progress,
 ) -> BuiltTemplate:
-    """Landmarks are (cases, n, d) with weights (cases, n); ``starts`` are the scans' rough poses."""
+    """Landmarks are (cases, n, d) with weights (cases, n); ``starts`` are rough poses."""
     progress.report("Building the template")
     native_mm = float(np.median([np.prod(s.grid.spacing_mm) ** (1 / s.grid.ndim) for s in scans]))
     finest_mm = settings.spacing_mm or native_mm

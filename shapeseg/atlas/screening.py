@@ -11,7 +11,7 @@ from shapeseg.imaging.image import Array, Image
 
 _LEAST_POSE_MATCH = 0.6  # of the atlases' median
 _LEAST_WARP_MATCH = 0.5  # of the atlases' median, as Fisher's z
-_LEAST_IN_VIEW = 0.08
+_LEAST_IN_VIEW = 0.15
 _LEAST_VOLUME = 0.05  # of the smallest in the atlases
 
 
@@ -57,9 +57,12 @@ class Expectations:
             return "its contrast differs from that of the atlases"
         return None
 
-    def found(self, alignment: Alignment, beliefs: Image) -> Array:
+    def found(self, alignment: Alignment, probabilities: Image) -> Array:
         """For each structure, whether the scan shows enough of it."""
-        voxels = [np.count_nonzero((belief > 0.5) & alignment.seen) for belief in beliefs.array]
+        voxels = [
+            np.count_nonzero((belief > 0.5) & alignment.seen) for belief in probabilities.array[1:]
+        ]
         return (
-            np.multiply(voxels, beliefs.grid.voxel_volume_mm3) > _LEAST_VOLUME * self.smallest_mm3
+            np.multiply(voxels, probabilities.grid.voxel_volume_mm3)
+            > _LEAST_VOLUME * self.smallest_mm3
         )

@@ -52,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     add = verb(
         "train",
         "learn a model from labelled scans",
-        atlases="folder with images/ and labels/, BIDS folder, or CSV with subject, image and labels",
+        atlases="folder with images/ and labels/, BIDS folder, or CSV table of the cases",
     )
     add("-o", "--output", **output, metavar="MODEL", help="model file to write")
     add("--preset", choices=PRESETS, default=PRESETS[0], help="kind of anatomy (%(default)s)")

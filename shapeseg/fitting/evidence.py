@@ -5,6 +5,23 @@ import numpy as np
 from shapeseg.imaging.image import Array, Image
 from shapeseg.imaging.resample import along_normals
 
+_AGREED = 0.6
+
+
+def with_consensus(corrected: Image, fused: Array, found: Array) -> Image:
+    """Give the atlases the last word where they agree on a structure that the scan has.
+
+    The corrector can drop a structure that looks wrong, and on an unfamiliar scanner it would
+    otherwise gnaw at one that is there.
+    """
+    array = corrected.array.copy()
+    for rank in np.flatnonzero(found) + 1:
+        agreed = np.nonzero(fused[rank] > _AGREED)
+        say = (fused[rank][agreed] - _AGREED) / (1 - _AGREED)
+        array[(slice(None), *agreed)] *= 1 - say
+        array[rank][agreed] += say
+    return corrected.with_array(array)
+
 
 def against_rivals(probabilities: Image) -> Image:
     """Each structure's probability against its strongest rival's (Eq. 8): 1/2 on its boundary.

@@ -10,7 +10,7 @@ from shapeseg.atlas.cases import Structure
 from shapeseg.atlas.intensity import finite
 from shapeseg.imaging.filters import dilate
 from shapeseg.imaging.image import Array, Grid, Image
-from shapeseg.imaging.resample import resample, resample_labels
+from shapeseg.imaging.resample import field_of_view, resample, resample_labels
 from shapeseg.io.files import PathLike, replacing
 
 _PANEL = 320
@@ -56,6 +56,7 @@ def _panel(
     scan: Image, labels: Image, structures: Sequence[Structure], plane: Grid, window: Array
 ) -> Array:
     grey = np.interp(resample(scan, plane).array[0], window, (0, 1))
+    grey *= field_of_view(scan.grid, plane)[0]
     colours, values = np.dstack([grey] * 3), resample_labels(labels, plane).array[0]
     for structure in structures:
         mask = values == structure.value

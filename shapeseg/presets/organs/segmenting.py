@@ -10,7 +10,7 @@ from shapeseg.atlas.fusion import fuse
 from shapeseg.atlas.screening import refusal
 from shapeseg.atlas.template import Alignment
 from shapeseg.fitting.confidence import confidence
-from shapeseg.fitting.evidence import against_rivals
+from shapeseg.fitting.evidence import against_rivals, with_consensus
 from shapeseg.fitting.fine import fit_finely
 from shapeseg.fitting.labelling import Claim, draw_labels
 from shapeseg.fitting.loop import Step
@@ -59,8 +59,9 @@ def examine(
     nearest = bank.subset(bank.nearest(alignment, fusion.atlases))
     fused = fuse(alignment, nearest, len(model.structures) + 1, fusion)
     progress.report("Correcting the fusion", 0.6)
-    beliefs = against_rivals(model.corrector.correct(alignment, fused))
-    found = model.expectations.found(alignment, beliefs)
+    corrected = model.corrector.correct(alignment, fused)
+    found = model.expectations.found(alignment, corrected)
+    beliefs = against_rivals(with_consensus(corrected, fused, found))
     return Evidence(scan.grid, alignment, tuple(map(beliefs.with_array, beliefs.array)), found)
 
 
@@ -128,7 +129,7 @@ def _result(
     return StructureResult(
         structure,
         Status.CUT if is_cut else Status.PRESENT,
-        np.count_nonzero(mask.array) * labels.grid.voxel_volume_mm3 / 1000,
+        int(mask.array.sum()) * labels.grid.voxel_volume_mm3 / 1000,
         whole,
         surface,
         each * labels.grid.contains(surface.points_lps),

@@ -49,7 +49,7 @@ def feature_volume(scan: Image) -> Image:
 
 @dataclass(frozen=True, eq=False)
 class LandmarkModel:
-    """``offsets`` (channels, boxes, 3) are in voxels; ``heights`` is the range that it is sought in."""
+    """``offsets`` (channels, boxes, 3) are in voxels; it is sought between ``heights``."""
 
     name: str
     offsets: Array
@@ -86,7 +86,7 @@ class LandmarkModel:
         return cls(name, offsets, Forest.train(np.concatenate(rows), way, 16, rng), heights)
 
     def find(self, volume: Image, low_lps: Array, high_lps: Array) -> Array:
-        """The place for which most voxels near it vote, within a box of LPS and near the midline."""
+        """The place with the most votes, within a box of LPS and near the midline."""
         box = volume.grid.box_around(np.array([low_lps, high_lps]))
         lean = np.argwhere(volume.array[0][box] > 0)[:, 0] + box[0].start
         middle = np.median(lean) if len(lean) else volume.grid.shape[0] / 2
