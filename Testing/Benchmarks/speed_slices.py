@@ -20,15 +20,29 @@ def main(scratch):
         ("cord", "cord", None, "spinal-cord"),
     ):
         number, training, (case, *_) = next(splits(data, source, preset))
-        model, scan = model_file(name, number, training, preset=preset, paper=False), case.read_image()
+        model, scan = (
+            model_file(name, number, training, preset=preset, paper=False),
+            case.read_image(),
+        )
         if name == "wall":
             steps = np.divide(scan.grid.shape, SHAPE)
             finer = resample(scan, Grid(SHAPE, scan.grid.index_to_lps @ np.diag([*steps, 1])))
             scan = finer.with_array(finer.array.astype(np.int16))
         files = (model, scratch / "scan.nii.gz", scratch / "labels.nii.gz")
         write_image(scan, files[1])
-        timed(f"{name}: segment", "-m", "shapeseg", "segment", *files[:2], "-o", files[2], repeats=1)
-        timed(f"{name}: measure", "-m", "shapeseg", "measure", *files, "-o", scratch / "t.csv", repeats=1)
+        timed(
+            f"{name}: segment", "-m", "shapeseg", "segment", *files[:2], "-o", files[2], repeats=1
+        )
+        timed(
+            f"{name}: measure",
+            "-m",
+            "shapeseg",
+            "measure",
+            *files,
+            "-o",
+            scratch / "t.csv",
+            repeats=1,
+        )
 
 
 if __name__ == "__main__":

@@ -122,7 +122,7 @@ def delineate(
     results = []
     for rank, structure in enumerate(model.structures, 1):
         mask = classes == rank
-        volume_ml = np.count_nonzero(mask) * stack.source.voxel_volume_mm3 / 1000
+        volume_ml = int(mask.sum()) * stack.source.voxel_volume_mm3 / 1000
         status = (
             Status.CUT if mask[:, [0, -1]].any() or mask[:, :, [0, -1]].any() else Status.PRESENT
         )

@@ -36,7 +36,9 @@ def measure_composition(
     for number, (counts, sums, is_cut) in zip(numbers, tallies, strict=True):
         row = slice_heading(scan, number) | _figures(counts * pixel_cm2, "cm2", counts, sums)
         if height_m:
-            row["muscle_index_cm2_m2"] = counts[_TISSUES.index("muscle")] * pixel_cm2 / height_m**2
+            row["muscle_index_cm2_m2"] = (
+                int(counts[_TISSUES.index("muscle")]) * pixel_cm2 / height_m**2
+            )
         rows.append(row | {"body_cut": "yes" if is_cut else "no"})
     counts, sums, cut = (np.sum(part, axis=0) for part in zip(*tallies, strict=True))
     total = _figures(counts * pixel_cm2 * scan.thickness_mm / 10, "ml", counts, sums)

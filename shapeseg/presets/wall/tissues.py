@@ -14,7 +14,7 @@ from shapeseg.presets.wall.body import body_mask
 
 FAT_HU = (-190, -30)
 MUSCLE_HU = (-29, 150)
-_GAS_HU = -250
+_GAS_HU = -200
 _GAS_EDGE_MM = 3.0
 _MOTTLE_MM = 8.0
 _BONE_HU = 175
@@ -52,6 +52,7 @@ def compartments(scan: Stack, number: int, wall: Array, cavity: Array) -> Compar
     bone = _bone(image.with_array(np.minimum(above.max(axis=0), below.max(axis=0))), wall)
     column = _spinal_column(image, wall, cavity, bone)
     skeleton = _bone(image, wall) | column | (bone & _grown(column, 8.0, spacing_mm))
+    skeleton = fill_holes(_closed(skeleton, _CORTEX_GAP_MM, spacing_mm))
     return Compartments(
         body, body & ~trunk, cavity & ~_grown(gas, _GAS_EDGE_MM, spacing_mm), wall & ~skeleton
     )
