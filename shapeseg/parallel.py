@@ -15,6 +15,14 @@ MAX_THREADS = 8
 _thread = threading.local()
 
 
+def keep_blas_to_one_thread() -> None:
+    """For a process that is ShapeSeg's own, before it imports numpy.
+
+    These threads fill the cores, and the linear algebra library's would only fight them.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def thread_count() -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(usable or 1, MAX_THREADS)

@@ -43,3 +43,8 @@ def model_file(name, number, training, **options):
 def save_rows(name, rows):
     CACHE.mkdir(parents=True, exist_ok=True)
     (CACHE / f"{name}.json").write_text(json.dumps(rows))
+
+
+def saved_rows(name):
+    path = CACHE / f"{name}.json"
+    return json.loads(path.read_text()) if path.exists() else []

@@ -5,7 +5,7 @@ import time
 from dataclasses import asdict, replace
 
 import numpy as np
-from folds import CACHE, DATA, model_file, save_rows, splits
+from folds import CACHE, DATA, model_file, save_rows, saved_rows, splits
 from peer_setup import run_peer
 from scipy.spatial import KDTree
 from scipy.stats import spearmanr
@@ -18,6 +18,7 @@ from shapeseg.geometry.raster import boundary_samples, pieces, tight_mask
 from shapeseg.io.scans import read_labels
 from shapeseg.presets.organs.segmenting import delineate, examine
 
+SETS = ("brain", "abdomen", "hippocampus")
 FLAWS = 4
 FLAW_RADIUS_VOXELS = (3, 6)
 
@@ -122,7 +123,7 @@ def report(all_rows):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("set", choices=("brain", "abdomen", "hippocampus"))
+    parser.add_argument("set", choices=SETS)
     parser.add_argument("--peer", action="store_true", help="also score Greedy + ANTs, cached")
     parser.add_argument("--paper", action="store_true", help="use the papers' parameters")
     parser.add_argument("--folds", type=int, nargs="+", help="only these folds")
@@ -130,3 +131,6 @@ if __name__ == "__main__":
     measured = measure(arguments.set, arguments.peer, arguments.paper, arguments.folds)
     save_rows(arguments.set + "-paper" * arguments.paper, measured)
     report(measured)
+    saved = [row for name in SETS for row in saved_rows(name) if "points" in row]
+    pooled = spearmanr([(row["confidence"], row["surface_error_mm"]) for row in saved]).statistic
+    print(f"Spearman over the {len(saved)} structures of all sets measured so far: {pooled:.2f}")

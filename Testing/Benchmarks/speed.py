@@ -34,6 +34,11 @@ def timed(title, *arguments, repeats=REPEATS):
     return median(times)
 
 
+def in_slicer(*arguments):
+    script = Path(__file__).with_name("slicer_job.py")
+    subprocess.run([sys.executable, script, *arguments], check=True)
+
+
 def main(name, with_peer, scratch):
     _, training, (case, *_) = next(splits(name))
     rows = [
@@ -58,6 +63,7 @@ def main(name, with_peer, scratch):
     command = ("-m", "shapeseg", "segment", model, scan, "-o", output, "--method")
     ours = [timed(f"command line, {method}", *command, method) for method in METHODS]
     timed("Python, aasm", "-c", PYTHON, model, scan, output)
+    in_slicer("GEMSegmentation", model, scan)
     if with_peer:
         environment()
         start = time.perf_counter()

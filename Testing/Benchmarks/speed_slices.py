@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from folds import DATA, model_file, splits
-from speed import timed
+from speed import in_slicer, timed
 
 from shapeseg.imaging.image import Grid
 from shapeseg.imaging.resample import resample
@@ -43,6 +43,7 @@ def main(scratch):
             scratch / "t.csv",
             repeats=1,
         )
+        in_slicer("AASMSegmentation", *files[:2])
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """The ``shapeseg`` command: its arguments and exit codes."""
 
 import argparse
-import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,12 +8,12 @@ from pathlib import Path
 from shapeseg import __version__
 from shapeseg.choices import METHODS, PRESETS
 from shapeseg.errors import ShapeSegError
+from shapeseg.parallel import keep_blas_to_one_thread
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(_parser().parse_args(argv))
-    # ShapeSeg's own threads fill the cores; the linear algebra library's would only fight them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    keep_blas_to_one_thread()
     from shapeseg.cli import commands
 
     try:

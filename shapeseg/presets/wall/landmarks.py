@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from shapeseg.imaging.filters import smooth
 from shapeseg.imaging.image import Array, Grid, Image
-from shapeseg.imaging.resample import nearest_voxels, resample
+from shapeseg.imaging.resample import nearest_voxels, resample, within
 from shapeseg.learning.forest import Forest
 
 NAMES = ("pubis", "umbilicus", "xiphoid")
@@ -105,8 +105,9 @@ class LandmarkModel:
             ways, variances = self.forest.votes(_features(volume, self.offsets, indices))
             votes = (indices + ways / _VOXEL_MM).reshape(-1, 3)
             weights = np.exp(-((ways / 30) ** 2).sum(axis=-1)) / (variances + 10**2)
+            weights = weights.ravel() * within(volume.grid.shape, votes.T)
             tally = np.bincount(
-                nearest_voxels(volume.grid.shape, votes.T), weights.ravel(), volume.grid.size
+                nearest_voxels(volume.grid.shape, votes.T), weights, volume.grid.size
             )
             tally = smooth(tally.reshape(volume.grid.shape), 1.5)
             tally = (tally * prior)[box]
