@@ -1,3 +1,7 @@
+from shapeseg.parallel import keep_blas_to_one_thread
+
+keep_blas_to_one_thread()
+
 from pathlib import Path
 
 import numpy as np

@@ -23,6 +23,10 @@ def keep_blas_to_one_thread() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def blas_has_one_thread() -> bool:
+    return os.environ.get("OPENBLAS_NUM_THREADS") == "1"
+
+
 def thread_count() -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(usable or 1, MAX_THREADS)
