@@ -18,7 +18,8 @@ def with_consensus(corrected: Image, fused: Array, found: Array) -> Image:
     for rank in np.flatnonzero(found) + 1:
         agreed = np.nonzero(fused[rank] > _AGREED)
         say = (fused[rank][agreed] - _AGREED) / (1 - _AGREED)
-        array[(slice(None), *agreed)] *= 1 - say
+        for share in array:
+            share[agreed] *= 1 - say
         array[rank][agreed] += say
     return corrected.with_array(array)
 
