@@ -11,8 +11,8 @@ _SURROUNDINGS_HU = np.float32(-120)
 _SKIN_HU = -400
 _PIXEL_MM = 2.5
 _TABLE_HALF_THICKNESS_MM = 7.0
-_ARM_NECKS_MM = range(10, 32, 3)
-_LIMB_BEYOND_NECK_MM = 4.0
+_ARM_NECKS_MM = range(10, 47, 2)
+_LIMB_BEYOND_NECK_MM = 2.0
 
 
 def body_mask(image: Image) -> Array:
