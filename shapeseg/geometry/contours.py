@@ -26,7 +26,7 @@ def halved(points: Array) -> tuple[Array, Topology]:
 
 def trace(mask: Image) -> Array:
     """The outer boundary of a solid mask, by marching squares."""
-    # VTK takes a while to load, and only training needs it here.
+    # VTK takes a while to load, and the default method does without it.
     from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
     from vtkmodules.vtkCommonDataModel import vtkImageData
     from vtkmodules.vtkFiltersCore import vtkMarchingSquares, vtkStripper
