@@ -1,5 +1,6 @@
 """Finding a landmark by regression on long-range box features (AASM, section 3.2.2)."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,6 +22,16 @@ _SKIN_HU = -150
 _MIDLINE_SD_MM = 22.0
 _SAMPLES = 3000
 _FAR_MM = 60.0
+
+
+def known_landmarks(marked: dict[str, Array]) -> dict[str, Array]:
+    """By name, the points with a word in their label that starts as one of the names does."""
+    return {
+        name: point
+        for label, point in marked.items()
+        for name in NAMES
+        if re.search(f"(?<![a-z]){name[:3]}", label.lower())
+    }
 
 
 def feature_volume(scan: Image) -> Image:

@@ -27,7 +27,7 @@ from shapeseg.presets.slices.learning import Recipe, learn_contours
 from shapeseg.presets.wall.anatomy import ANCHORS, WallModel, trunk_slices, trunk_start
 from shapeseg.presets.wall.body import body_mask, without_surroundings
 from shapeseg.presets.wall.heights import HeightModel, thumbnail
-from shapeseg.presets.wall.landmarks import NAMES, LandmarkModel, feature_volume
+from shapeseg.presets.wall.landmarks import NAMES, LandmarkModel, feature_volume, known_landmarks
 from shapeseg.presets.wall.variants import vary
 from shapeseg.progress import Progress
 
@@ -110,8 +110,7 @@ def train(atlases: AtlasSet, settings: Settings, progress: Progress) -> WallMode
 
 
 def _read(example: Example) -> _Case:
-    stack, marked = Stack.of(example.scan), example.case.read_landmarks().items()
-    points = {name: point for label, point in marked for name in NAMES if name[:3] in label.lower()}
+    stack, points = Stack.of(example.scan), known_landmarks(example.case.read_landmarks())
     for name, point in points.items():
         if not example.scan.grid.contains(point):
             raise ShapeSegError(
